@@ -89,6 +89,13 @@ def test_files_of_format_2_still_open(path):
     assert loaded.assign(*new).tolist() == expected["labels"]
 
 
+def test_a_file_of_format_2_still_takes_its_rows():
+    table = pd.read_parquet(KEPT / "format-2-rows.parquet")
+    loaded = tabee.load(KEPT / "format-2-rows.tabee", table, "vector")
+    for number, cohort in enumerate(loaded.cohorts):
+        assert np.array_equal(cohort.rule.mask(table), loaded.labels == number)
+
+
 @given(place=st.floats(0, 1), patch=st.binary(min_size=1, max_size=8), cut=st.booleans())
 def test_a_damaged_file_is_whole_or_refused(saved, explained, place, patch, cut):
     contents = saved.read_bytes()
