@@ -4,6 +4,8 @@ import pytest
 
 import tabee
 
+pytest_plugins = ["postgres"]
+
 
 @pytest.fixture(scope="session")
 def example_names():
