@@ -164,39 +164,37 @@ def test_a_telling_word_beats_an_everyday_one_that_is_a_little_better():
     assert cohort.evidence[0].condition.term == "shoes"
 
 
-def identifiers():
-    rng = np.random.default_rng(0)
-    first = np.array(["Ann", "Bob", "Cy"])[GROUP]
-    names = [
-        f"{a} {b.split()[0].title()}x" for a, b in zip(first, prose([["z"]] * ROWS), strict=True)
-    ]
-    return {
+def test_codes_and_vectors_give_no_terms():
+    rng, first = np.random.default_rng(0), np.array(["Ann", "Bob", "Cy"])[GROUP]
+    table = {
         "a": [f"{own}.{n}@example.org" for n, own in enumerate(first)],
         "b": [str(uuid.UUID(int=int(own) << 120 | n)) for n, own in enumerate(GROUP)],
         "c": [f"{own} {n:04} X{n}" for n, own in enumerate(first)],
-        "d": names,
-        "e": [f"{own} at <{n}@example.org>" for n, own in enumerate(names)],
-        "f": [[f"{own}@example.org", f"{n}@example.org"] for n, own in enumerate(first)],
-        "customer_name": TITLES,
-        "Name": [f"{own} {n}" for n, own in enumerate(TITLES)],
         "floats": VECTORS.tolist(),
         "quantised": (VECTORS * 10).astype(int).clip(0).tolist(),
         "printed": [str(own) for own in VECTORS.round().tolist()],
         "multi_hot": [[int(own == 0), 0, 1][: rng.integers(2, 4)] for own in GROUP],
     }
+    assert not tabee.explain({**table, "stars": STARS}, VECTORS).model.schema.texts
 
 
-def test_identifiers_names_and_vectors_give_no_terms():
-    explanation = tabee.explain({**identifiers(), "stars": STARS}, VECTORS)
-    assert not explanation.model.schema.texts
+@pytest.mark.parametrize("name", ["reason_for_contact", "prompt_user", "customer_name", "key"])
+def test_a_text_is_split_whatever_its_name(name, worded):
+    explanation = tabee.explain({name: TITLES, "stars": STARS}, VECTORS)
+    assert rules_of(explanation) == {own.replace("title", name) for own in rules_of(worded)}
 
 
-def test_no_page_shows_a_word_of_under_twenty_rows():
+def test_tags_may_be_keys():
+    keys = np.array([str(uuid.UUID(int=n)) for n in range(12)])
+    explanation = tabee.explain({"basket": tag_lists(keys[GROUP], keys[3:])}, VECTORS)
+    assert rules_of(explanation) == {f"basket has {key}" for key in keys[:3]}
+
+
+def test_a_word_of_under_twenty_rows_is_not_tried():
     group = np.repeat([0, 1, 2], [440, 430, 30])
     marks = [["live"]] * 440 + [["café"]] * 430 + [["zebulon"]] * 19 + [["other"]] * 11
-    page = tabee.explain({"title": prose(marks)}, vectors_of(group), k=3).to_html()
-    assert "café" in page
-    assert "zebulon" not in page
+    columns = tabee.explain({"title": prose(marks)}, vectors_of(group), k=3).model.schema.columns
+    assert {"café", "zebulon"} & {column.reading.term for column in columns} == {"café"}
 
 
 def test_unrelated_text_and_tags_rarely_give_a_pattern():
@@ -341,12 +339,6 @@ def test_a_text_cannot_be_controlled(table):
     assert tabee.explain(flagged, VECTORS, control=["live"]).found
 
 
-def test_titles_that_look_like_names_give_words():
-    assert tabee.explain({"job_title": identifiers()["d"]}, VECTORS).explaining_columns == [
-        "job_title"
-    ]
-
-
 def test_the_key_of_a_lookup_explains_by_its_words():
     jobs = [*dict.fromkeys(TITLES[:150])]
     lookup = pd.DataFrame({"job": jobs, "e": VECTORS[[*map(TITLES.index, jobs)]].tolist()})
@@ -381,15 +373,18 @@ def test_wording(predicate, words):
 
 
 @pytest.mark.parametrize(
-    ("form", "explains"),
+    "form",
     [
-        ("{} timed out at 10.0.{}.7 port 80", True),
-        ("Large Red {} {}", True),
-        ("{1} {0} Street", False),
+        "{0} timed out at 10.0.{1}.7 port 80",
+        "Large Red {0} {1}",
+        "{1} {0} Street",
+        "{0} {2}",
+        "CARD PAYMENT {0} {2}",
+        "{2} {0} <{2}@example.org>",
     ],
 )
-def test_text_may_hold_numbers_unless_it_is_an_address(form, explains):
-    cells = [form.format(["Oak", "Elm", "Ash"][group], n) for n, group in enumerate(GROUP)]
-    noise = np.random.default_rng(0).normal(size=(ROWS, 4))
-    result = tabee.explain({"line": cells, "x": noise[:, 3]}, 9 * np.eye(3)[GROUP] + noise[:, :3])
-    assert result.found == explains
+def test_short_capitalised_and_numbered_texts_give_words(form):
+    rare = ["".join(own) for own in np.random.default_rng(0).choice([*"BDFGKPST"], (ROWS, 6))]
+    cells = [form.format(["Oak", "Elm", "Ash"][own], n, rare[n]) for n, own in enumerate(GROUP)]
+    expected = {f'line contains "{tree}"' for tree in ("oak", "elm", "ash")}
+    assert rules_of(tabee.explain({"line": cells, "stars": STARS}, VECTORS)) == expected

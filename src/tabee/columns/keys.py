@@ -15,11 +15,6 @@ _PERSONAL_NAME = re.compile(
     r"e ?mail( address)?|(tele)?phone( number)?|ssn|iban|passport|login|ip( address)?)$"
 )
 _KEY_NAME = re.compile(rf"\b({_KEY}|{_PERSON}|by|address|mobile)$|^(id\b|name$)")
-_NAME_OF_PEOPLE = re.compile(
-    rf"\b(({_PERSON}|artist|actor|director|manager|doctor|friend|people|cast)s?( (name|id)s?)?|"
-    r"by|from|to|address|mobile)$|^names?$"
-)
-_NAME_OF_THINGS = re.compile(r"\b(title|description|subject|headline|product|item|job|role)s?\b")
 _KEY_VALUE = re.compile(
     r"\S+@\S+\.\w+"  # an e-mail address
     r"|[0-9a-f-]{24,}"  # a UUID or a hash
@@ -33,21 +28,6 @@ _SERIAL_NUMBER = re.compile(r"[a-z]*[-_ #]?\d{3,}", re.IGNORECASE)
 def names_a_person(name: str) -> bool:
     """Whether a column's name, such as "customer_id" or "LastName", says that it is personal."""
     return bool(_PERSONAL_NAME.search(_words(name)))
-
-
-def may_name_people(name: str) -> bool:
-    """Whether a column's name, such as "author" or "Name", suggests people or their addresses."""
-    return bool(_NAME_OF_PEOPLE.search(_words(name)))
-
-
-def names_things(name: str) -> bool:
-    """Whether a column's name, such as "job_title", says that its values are not people."""
-    return bool(_NAME_OF_THINGS.search(_words(name)))
-
-
-def is_key(text: str) -> bool:
-    """Whether a value looks like an e-mail address, a UUID, a telephone number or the like."""
-    return bool(_KEY_VALUE.fullmatch(text))
 
 
 def holds_keys(column: Column) -> bool:

@@ -1,4 +1,4 @@
-"""Which columns hold free text or tags, as opposed to codes, vectors or people's names."""
+"""Which columns hold free text or tags, as opposed to codes or vectors."""
 
 import re
 from collections import Counter
@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabee.columns import terms
-from tabee.columns.keys import is_key, may_name_people, names_a_person, names_things
 from tabee.columns.schema import Schema, Skip
 from tabee.data.record import Data
 from tabee.engine.bins import FEW_VALUES, Level, Levels
@@ -23,9 +22,9 @@ _PROBE_CHARACTERS = 2000
 _MANY_LEVELS, _STRAY_VALUES = 64, 3
 _SOME, _HALF, _NEARLY_ALL = 0.25, 0.5, 0.9
 _BRACKETED = re.compile(r"\[[^\[{]*\]|\{[^\[{:]*\}")
-_DIGIT, _EMAIL = re.compile(r"\d"), re.compile(r"\S@\S+\.\w")
-_PHRASE = re.compile(f"[{terms.UNSPACED}]{{5}}")  # longer than a Chinese name
-_WORDS_IN_A_TAG, _WORDS_IN_A_NAME = 3, 4
+_DIGIT = re.compile(r"\d")
+_PHRASE = re.compile(f"[{terms.UNSPACED}]{{{terms.LONGEST_GRAM + 1}}}")  # more than one word
+_WORDS_IN_A_TAG = 3
 _SHORTEST_VECTOR = 5
 
 
@@ -40,15 +39,13 @@ def with_texts(schema: Schema, sample: pa.Table, data: Data) -> Schema:
     keys = data.keys if len(data.on) == len(data.keys) == 1 else ()
     listed |= dict.fromkeys(keys, ())  # such as a job title, which is what was embedded
     for name in (*data.columns, *keys):
-        levels, asked = listed.get(name), name in data.kept
+        levels = listed.get(name)
         if levels is None or name in data.kinds or name in texts:
             continue
         cells = plain(sample[name])
         if not (is_tag_list(cells.type) or _is_worth_a_look(cells.take(spread), levels)):
             continue
-        if names_a_person(name) or (may_name_people(name) and not asked):
-            continue
-        if split := _split_of(decoded(cells), asked or names_things(name)):
+        if split := _split_of(decoded(cells)):
             texts[name] = split
     return replace(schema, texts=texts)
 
@@ -69,8 +66,8 @@ def _is_worth_a_look(probe: pa.Array, levels: Collection[Level]) -> bool:
     )
 
 
-def _split_of(cells: pa.Array, are_things: bool) -> str | None:
-    """How to split these cells, if at all. Unless they `are_things`, they may be people."""
+def _split_of(cells: pa.Array) -> str | None:
+    """How to split these cells, if at all."""
     length = pc.list_value_length if is_tag_list(cells.type) else pc.binary_length
     filled = np.flatnonzero(length(cells).fill_null(0).to_numpy())
     probe = cells.take(filled[spread_rows(len(filled), _PROBE_CELLS)])
@@ -83,14 +80,13 @@ def _split_of(cells: pa.Array, are_things: bool) -> str | None:
     for separator in "|;,":
         if _is_tag_text([tags for tags in terms.tags_of(probe, separator) if tags], separator):
             return separator
-    is_prose = len({*texts}) > FEW_VALUES and _is_prose(texts)
-    return terms.WORDS if is_prose and (are_things or not _are_names(texts)) else None
+    return terms.WORDS if len({*texts}) > FEW_VALUES and _is_prose(texts) else None
 
 
 def _are_tags(cells: list[list[Level]]) -> bool:
-    """Whether these are sets of labels, and neither keys nor the numbers of vectors."""
+    """Whether these are sets of labels, and not the numbers of vectors."""
     tags = [str(tag) for cell in cells for tag in cell]
-    if not tags or _share(map(is_key, tags)) > _SOME:
+    if not tags:
         return False
     if _share(re.fullmatch(r"[-+.\deE]+", tag) for tag in tags) < _NEARLY_ALL:
         return True
@@ -116,7 +112,7 @@ def _is_tag_text(cells: list[list[Level]], separator: str) -> bool:
 
 
 def _is_prose(texts: list[str]) -> bool:
-    """Whether many cells have several words, and those are not mostly codes or addresses."""
+    """Whether many cells have several words, and those are not mostly codes."""
     if _share(map(_PHRASE.search, texts)) >= _SOME:
         return True
     words = [text.split() for text in texts]
@@ -125,27 +121,7 @@ def _is_prose(texts: list[str]) -> bool:
         for own in words
     )
     codes = _share(_DIGIT.search(word) for own in words for word in own[:20])
-    contacts = _share(
-        len(own) <= 2 * _WORDS_IN_A_NAME and _EMAIL.search(" ".join(own)) for own in words
-    )
-    # Titles and log lines hold numbers too, but a street address starts with one.
-    most_codes = _SOME if _share(own[0][0].isdigit() for own in words) >= _HALF else _HALF
-    return _share(several) >= _SOME and codes < most_codes and contacts < _SOME
-
-
-def _are_names(texts: list[str]) -> bool:
-    """Whether nearly every cell is a few capitalised words. Titles vary more than that."""
-
-    def is_name(text: str) -> bool:
-        words = text.split()
-        capitals = sum(not word[0].islower() for word in words)
-        return (
-            2 <= capitals <= _WORDS_IN_A_NAME
-            and len(words) <= capitals + 2
-            and not _DIGIT.search(text)
-        )
-
-    return _share(map(is_name, texts)) >= _NEARLY_ALL
+    return _share(several) >= _SOME and codes < _HALF
 
 
 def _share(answers: Iterable[object]) -> float:

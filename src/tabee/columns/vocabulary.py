@@ -16,7 +16,7 @@ from tabee.engine.design import spread_rows
 from tabee.inputs.arrow import decoded
 from tabee.options import Options
 
-FEWEST_ROWS = 20  # a rarer term may point at someone, on a page that is shared
+FEWEST_ROWS = 20  # rarer terms seldom beat chance, yet each raises the bar for the others
 TERMS_PER_COHORT = 6  # a rule uses four at most, and some of the best say the same thing
 MOST_TERMS = 96  # of one column; each is counted on every row
 FEW_TAGS = 32  # so few are all kept, for contrasts and for single rows
