@@ -30,7 +30,7 @@ class Network(nn.Module):
         raise NotImplementedError
 
     def embed(self, matrix: Floats) -> Floats:
-        with torch.no_grad(), _one_thread():
+        with torch.no_grad(), _steady_arithmetic():
             vectors: Floats = self(torch.from_numpy(matrix)).numpy()
         return vectors
 
@@ -46,7 +46,7 @@ def train(
     `data` holds the arguments of the network's `loss`, for all rows.
     """
     place = choose_device(device)
-    with _seeded(seed, place), _one_thread(), torch.enable_grad():
+    with _seeded(seed, place), _steady_arithmetic(), torch.enable_grad():
         network = build().to(place)
         tensors = [torch.from_numpy(array).to(place) for array in data]
         rows, held_out = _split(len(data[0]))
@@ -61,7 +61,7 @@ def train(
                 for batch in rows[torch.randperm(len(rows))].tensor_split(batches):
                     optimizer.zero_grad()
                     torch.autograd.backward(network.loss(*(t[batch] for t in tensors)))
-                    nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+                    nn.utils.clip_grad_norm_(network.parameters(), 1.0)
                     optimizer.step()
                     schedule.step()
                     bar.update()
@@ -100,21 +100,26 @@ def _split(rows: int) -> tuple[Tensor, Tensor]:
 @contextmanager
 def _seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Seed PyTorch's generators, and put the caller's states back afterwards."""
-    gpus = [device] if device.type == "cuda" else []
-    with torch.random.fork_rng(gpus):
+    gpus = [] if device.type == "cpu" else [device]
+    with torch.random.fork_rng(gpus, device_type=device.type):
         torch.default_generator.manual_seed(int(seed))
         for gpu in gpus:
-            with torch.cuda.device(gpu):
-                torch.cuda.manual_seed(int(seed))
+            state = torch.Generator(gpu).manual_seed(int(seed)).get_state()
+            getattr(torch, gpu.type).set_rng_state(state, gpu)
         yield
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
-    """These networks are too small to gain from threads, whose number would change the sums."""
-    threads = torch.get_num_threads()
+def _steady_arithmetic() -> Iterator[None]:
+    """float32 on one thread, whatever the caller's defaults are.
+
+    These networks are too small to gain from threads, whose number would change the sums.
+    """
+    threads, dtype = torch.get_num_threads(), torch.get_default_dtype()
     torch.set_num_threads(1)
+    torch.set_default_dtype(torch.float32)
     try:
         yield
     finally:
         torch.set_num_threads(threads)
+        torch.set_default_dtype(dtype)
