@@ -19,6 +19,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
 import tabee
 from tabee import TabeeError
@@ -189,10 +190,60 @@ def test_pandas_output_keeps_the_index():
     assert frame.index.equals(table.index)
 
 
-def test_embedders_that_an_earlier_release_pickled_give_the_same_vectors():
-    table, models = pickle.loads(
-        (Path(__file__).parent / "saved/embedders-0.1.pickle").read_bytes()
-    )
+def test_the_table_may_be_given_by_keyword():
+    table = independent(50)[::-1]
+    model = PCA().set_output(transform="pandas")
+    expected = model.fit_transform(table)
+    assert model.fit(table=table).transform(table=table).equals(expected)
+    assert model.fit_transform(table=table).equals(expected)
+
+
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame])
+def test_columns_without_names_must_be_as_many_as_in_training(form):
+    array = independent(50).to_numpy()
+    model = PCA(exclude=2).fit(form(array[:, 1:4]))
+    for other in (array[:, :4], array[:, 2:4]):
+        with pytest.raises(TabeeError, match="but PCA is expecting 3 features"):
+            model.transform(form(other))
+    model = PCA().fit(form(array), 7)  # the last column is the target
+    assert np.array_equal(model.transform(form(array[:, :7])), model.transform(form(array)))
+
+
+def test_the_input_columns_are_recorded_as_in_scikit_learn():
+    table = independent(50)
+    model = PCA(exclude="a").fit(table)
+    assert (model.n_features_in_, [*model.feature_names_in_]) == (8, [*table])
+    assert np.array_equal(model.transform(table.assign(more=1)), model.transform(table))
+    assert not hasattr(model.set_params(exclude=None).fit(table.to_numpy()), "feature_names_in_")
+
+
+OWN_WORDS = "It is refused with a ValueError, but not in scikit-learn's words."
+UNLIKE_SCIKIT_LEARN = {
+    "check_complex_data": "Complex numbers are read as text, and here skipped as identifiers.",
+    "check_estimator_sparse_array": OWN_WORDS,
+    "check_estimator_sparse_matrix": OWN_WORDS,
+    "check_estimator_sparse_tag": OWN_WORDS,
+    "check_estimators_empty_data_messages": OWN_WORDS,
+    "check_fit1d": "A 1-D array is a table of one column.",
+    "check_fit2d_1sample": OWN_WORDS,
+    "check_fit2d_predict1d": OWN_WORDS,
+    "check_transformer_data_not_an_array": "Lists of rows and other array-likes are refused.",
+}
+
+
+@each_model
+def test_scikit_learns_own_checks_pass(model):
+    results = check_estimator(quick(model), on_fail=None, on_skip=None)
+    failed = {own["check_name"] for own in results if own["status"] == "failed"}
+    # float32 sums depend on the size of a batch, by about this check's tolerance of 1e-7.
+    assert failed - {"check_methods_subset_invariance"} == {*UNLIKE_SCIKIT_LEARN}
+
+
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("saved/embedders-*.pickle")), ids=lambda p: p.stem
+)
+def test_embedders_that_an_earlier_release_pickled_give_the_same_vectors(path):
+    table, models = pickle.loads(path.read_bytes())
     for model, vectors in models:
         np.testing.assert_allclose(model.transform(table), vectors, atol=1e-5)
 
@@ -327,6 +378,40 @@ def test_pca_imports_no_extra():
         "assert not {'torch', 'gensim'} & {*sys.modules}"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+each_network = pytest.mark.parametrize(
+    ("model", "y"), [(VIME, None), (TabNet, None), (TabNet, "age"), (TabNet, "city")]
+)
+
+
+@each_network
+def test_networks_need_nothing_that_apples_gpus_lack(model, y, monkeypatch):
+    """On mps, PyTorch has no float64, and refuses to clip gradients with `foreach`."""
+    dtypes = set()
+
+    class Recording(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            result = function(*args, **(kwargs or {}))
+            dtypes.add(getattr(result, "dtype", None))
+            return result
+
+    monkeypatch.setattr(torch.nn.utils.clip_grad, "_device_has_foreach_support", lambda _: False)
+    monkeypatch.setattr(torch.nn.utils.clip_grad, "_has_foreach_support", lambda *_: False)
+    with Recording():
+        quick(model).fit(untidy(), y)
+    assert dtypes & {torch.float32, torch.float64} == {torch.float32}
+
+
+@each_network
+def test_pytorchs_default_dtype_changes_nothing(model, y):
+    expected = quick(model).fit_transform(untidy(), y)
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert np.array_equal(quick(model).fit_transform(untidy(), y), expected)
+        assert torch.get_default_dtype() == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
 
 
 def test_a_gpu_is_chosen_when_there_is_one(monkeypatch):
