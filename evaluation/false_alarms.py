@@ -1,13 +1,10 @@
-"""How often `explain` claims something where there is nothing to find."""
-
-from functools import partial
+"""False alarms of `explain` on inputs that the worlds of `evaluation.truth` do not cover."""
 
 import numpy as np
 import pandas as pd
 
 import tabee
 from benchmarks.drivers import SERIES, awkward_table
-from benchmarks.planted import NUISANCES, unrelated
 
 FIRST_SEED, SIZES = 8000, (100, 500, 2500)
 
@@ -17,12 +14,8 @@ def alarm(table, vectors):
     return explanation.found or bool(explanation.drivers)
 
 
-def of_groups(rng, rows):
-    return alarm(*unrelated(rows, rng.choice(NUISANCES), rng.integers(2**32)))
-
-
-def of_series(kinds, rng, rows):
-    series = SERIES[rng.choice(kinds)]
+def of_series(rng, rows):
+    series = SERIES["summed walks"]
     return alarm(pd.DataFrame(series(rng, (rows, 5))), series(rng, (rows, 8)))
 
 
@@ -33,9 +26,7 @@ def of_a_bare_table(rng, rows):
 
 
 KINDS = {
-    "unrelated groups, also with repeats or rare levels": of_groups,
-    "unrelated series that change slowly": partial(of_series, [*SERIES][:-1]),
-    "unrelated series that mostly only rise or fall": partial(of_series, ["summed walks"]),
+    "unrelated series that mostly only rise or fall": of_series,
     "a bare table of independent columns": of_a_bare_table,
 }
 

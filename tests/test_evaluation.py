@@ -89,7 +89,9 @@ def test_vectors_are_cached_by_the_content_of_the_table(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "either some tables or --quick"),
+        ([], "either some tables, --quick or --truth"),
+        (["--quick", "--truth"], "either some tables"),
+        (["--truth", "0"], "above 0"),
         (["t.parquet"], "names no target"),
         (["absent.parquet:y"], "cannot be read"),
         (["t.parquet:z"], "'z' is not a column"),
