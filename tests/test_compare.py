@@ -150,7 +150,7 @@ def test_a_corrupted_subgroup_is_named_in_an_unaligned_space():
     keyed = table.drop(columns="airline").rename(columns={"pilot_id": "customer_id"})
     private = tabee.compare(keyed, {"old": old, "broken": broken}, k=2)
     assert "pcielo" in private.verdict
-    assert "pcielo" not in str(private.shareable())
+    assert "pcielo" not in private.to_html()
 
 
 def test_a_column_and_its_twin_are_no_difference_between_models():

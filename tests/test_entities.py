@@ -69,7 +69,7 @@ def test_entities_are_counted_named_and_asked_about(jobs, how, tmp_path):
     assert set(members) <= set(table.title[result.labels == 0])
     assert "100 values of title" in flat(result)
     assert members[0] in str(result)
-    assert members[0] not in result.shareable().facts.cohorts[0].members
+    assert str(members[0]) not in result._repr_mimebundle_()["text/plain"]
     answer = result.explain_row(members[0])
     assert table.title[answer.row] == members[0]
     vectors = np.stack(lookup.e)

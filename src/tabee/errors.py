@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-_EXAMPLES = " [such as "
+from tabee.phrases import listed
+
 _on_command_line = False  # not a context variable, which worker threads would not see
 
 
@@ -56,20 +57,7 @@ def load_with_rows(embedding: bool = True) -> str:
 
 def listing(items: Sequence[object], most: int = 5, total: int | None = None) -> str:
     """The first few items as "a, b and c", or as "a, b and 7 more" out of `total`."""
-    shown = [str(item) for item in items[:most]]
-    rest = (len(items) if total is None else total) - len(shown)
-    if rest > 0:
-        shown.append(f"{rest:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
-def with_examples(text: str, examples: str) -> str:
-    """Cells quoted in a note stand last, in brackets, so that a report can leave them out."""
-    return f"{text}{_EXAMPLES}{examples}]"
-
-
-def without_examples(text: str) -> str:
-    return text.partition(_EXAMPLES)[0]
+    return str(listed(items, most, total))
 
 
 def counted(number: int, noun: str) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from tabee.views.colours import PALETTE
+from tabee.views.privacy.policy import Policy
 
 CARDS = "[data-cohort]:visible"
 
@@ -89,7 +90,7 @@ def legend(tab):
 
 def check_numbers(tab, result):
     """The page shows the library's own words and figures."""
-    result = result.shareable()
+    result = result.masked(Policy())
     expect(tab.locator("hgroup:visible")).to_have_text(result.summary)
     expect(tab.locator(".figures:visible > b").last).to_have_text(f"{result.score.total:.2f}")
     expect(tab.locator(CARDS)).to_contain_text([f"{c.size:,} rows" for c in result.cohorts])

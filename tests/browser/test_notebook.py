@@ -16,6 +16,7 @@ from .looking import CARDS, check_numbers, drawn, lowest_contrast
 SETUP = """import time
 import numpy as np
 import tabee
+from tabee.views.privacy.policy import Policy
 table, embeddings = tabee.datasets.covertype()
 table, vectors = table[:2000], embeddings["tabnet"][:2000]
 result = tabee.explain(table, vectors, target="Cover_Type", k=[3, 4])
@@ -237,7 +238,7 @@ def test_an_untrusted_notebook_shows_the_text_alone(notebook, lab, explained):
             path: "shared.ipynb", kernelPreference: { shouldStart: false, canStart: false } })"""
     )
     shown = notebook.tab.locator(".jp-OutputArea-output:visible")
-    expect(shown).to_have_text(str(explained.shareable()))
+    expect(shown).to_have_text(str(explained.masked(Policy())))
     notebook.tab.evaluate("jupyterapp.shell.currentWidget.dispose()")
 
 

@@ -24,7 +24,8 @@ from tabee.probing.evaluation import EVALUATION_ROWS, FEWEST_ROWS, Evaluation, e
 from tabee.probing.prediction import learner_name
 from tabee.probing.probes import NEIGHBOUR_DIMENSIONS
 from tabee.results.comparison import Agreement, Benchmark, Lead, Metric, same_geometries
-from tabee.results.subgroups import Subgroup, find_subgroup
+from tabee.results.conditions import Rule
+from tabee.results.subgroups import find_subgroup
 from tabee.threads import single_blas
 
 COMPARED_ROWS = 1500
@@ -140,17 +141,17 @@ def _agreement(
             flows.tolist(),
             queried.row_numbers[moved].tolist(),
             same_geometry=False,
-            subgroup=_describe(shared, queried, agreement.uprooted(near[a], near[b])),
+            rule=_describe(shared, queried, agreement.uprooted(near[a], near[b])),
         )
     return pairs
 
 
-def _describe(shared: Evaluation, rows: Batch, uprooted: Bools) -> Subgroup | None:
+def _describe(shared: Evaluation, rows: Batch, uprooted: Bools) -> Rule | None:
     if uprooted.mean() < FEWEST_UPROOTED:
         return None
     found = find_subgroup(shared.schema.columns, rows.table, uprooted)
     # A long rule that fits loosely only lists the outskirts, where unlike models always differ.
-    loose = found and found.rule.strength != "strong" and len(found.rule.conditions) > 2
+    loose = found and found.strength != "strong" and len(found.conditions) > 2
     return None if loose else found
 
 

@@ -20,6 +20,7 @@ from tabee.threads import thread_map
 from tabee.views import comparison as views
 from tabee.views import export
 from tabee.views.page import Page
+from tabee.views.privacy.policy import Policy
 from tabee.views.verdict import verdict
 
 if TYPE_CHECKING:
@@ -83,36 +84,44 @@ class Comparison(Reportable):
             "association": self.association,
             "coverage": self.coverage,
             "agreement": [
-                {"models": list(pair)}
-                | {name: value for name, value in vars(own).items() if name != "subgroup"}
-                | {"rule": export.rule_data(own.rule)}
+                {"models": list(pair)} | vars(own) | {"rule": export.rule_data(own.rule)}
                 for pair, own in self.agreement.items()
             ],
             "explanations": {name: own.to_dict() for name, own in self.explanations.items()},
             "notes": self.notes,
         }
 
-    def plot(self) -> "Figure":
-        """Each model's map and rules, above the coverage and the downstream scores."""
+    def plot(self, *, reveal: Any = None, hide: Any = None, row_level: bool = False) -> "Figure":
+        """Each model's map and rules, above the coverage and the downstream scores.
+
+        The arguments are those of `to_html`.
+        """
         from tabee.views import comparison_figure
 
-        return comparison_figure.draw(self, self._maps)
+        shown = self.masked(policy := Policy.of(row_level, reveal, hide))
+        return comparison_figure.draw(shown, self._maps, policy.caption())
 
     def input_files(self) -> tuple[Path, ...]:
         return tuple(file for own in self.explanations.values() for file in own.files)
 
-    def shareable(self) -> Self:
-        return replace(
-            self,
-            explanations={name: own.shareable() for name, own in self.explanations.items()},
-            agreement={
-                pair: replace(own, moved=[], subgroup=own.subgroup and own.subgroup.shareable())
-                for pair, own in self.agreement.items()
-            },
-        )
+    def masked(self, policy: Policy) -> Self:
+        mask, explanations = None, {}
+        for name, own in self.explanations.items():
+            mask = own.mask_for(policy, mask)
+            explanations[name] = replace(own, mask=mask)
+        assert mask is not None
+        agreement = {
+            pair: replace(
+                own, moved=mask.positions(own.moved), rule=own.rule and mask.rule(own.rule)
+            )
+            for pair, own in self.agreement.items()
+        }
+        return replace(self, explanations=explanations, agreement=agreement)
 
-    def page(self, row_level: bool) -> Page:
-        return views.report(self, self._maps, row_level)
+    def page(self, policy: Policy) -> Page:
+        mask = next(iter(self.explanations.values())).mask
+        assert mask is not None
+        return views.report(self, self._maps, mask)
 
     @property
     def _maps(self) -> dict[str, Map]:

@@ -2,8 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pyarrow as pa
 
 from tabee.api.reporting import Reportable
 from tabee.columns.readings import Column
@@ -11,19 +15,32 @@ from tabee.data.opening import open_data
 from tabee.data.record import Data
 from tabee.drift import causes, columns, levels, mapping, regions
 from tabee.drift.sets import Sets, gather
-from tabee.errors import TabeeError, counted, listing, option, without_examples
+from tabee.engine.arrays import Floats
+from tabee.errors import TabeeError, counted, listing, option
 from tabee.model.model import Model
 from tabee.model.sample import MAP_ROWS
 from tabee.options import one_of
-from tabee.results.cohorts import Histogram
+from tabee.results.cohorts import Histogram, build_histogram
 from tabee.results.findings import SEVERITIES, Finding
 from tabee.threads import single_blas
 from tabee.views import drift as views
 from tabee.views.findings import finding_data
 from tabee.views.page import Page
+from tabee.views.privacy.policy import Policy
+from tabee.views.privacy.survey import Survey
 
 if TYPE_CHECKING:
     from tabee.api.explanation import Explanation
+
+
+@dataclass(frozen=True, eq=False)
+class ComparedColumn:
+    """The explained (`old`) and the `new` rows in each of a column's bins, and their `distance`."""
+
+    column: Column
+    old: Floats
+    new: Floats
+    distance: float
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -34,22 +51,35 @@ class Drift(Reportable):
         findings: The causes, the largest first. Then, as "info", what follows from them. Each
             one's `evidence["size"]` is the share of the rows that it concerns. The rows in a
             new region or with other vectors have a `rule`, if one describes them.
-        distances: For each column, the share of rows that would have to change bins for its two
-            histograms to match, less chance.
-        histograms: For each column, the new rows (as `cohort`) and the explained ones (as `table`).
         rows, explained_rows: The sizes of the new set and of the old.
     """
 
     findings: list[Finding]
-    distances: dict[str, float]
-    histograms: dict[str, Histogram]
+    compared: list[ComparedColumn]
     rows: int
     explained_rows: int
     notes: list[str]
     files: tuple[Path, ...]
+    explanation: "Explanation"
+    cells: pa.Table  # of some new rows, by which a page judges their values
 
     def __repr__(self) -> str:
         return views.text(self)
+
+    @property
+    def distances(self) -> dict[str, float]:
+        """For each column, the share of rows that changed bins, less chance."""
+        return {own.column.name: own.distance for own in self.compared}
+
+    @cached_property
+    def histograms(self) -> dict[str, Histogram]:
+        """For each column, the new rows (as `cohort`) and the explained ones (as `table`)."""
+        return {
+            own.column.name: build_histogram(
+                own.column, own.new, own.old, np.zeros(len(own.old), bool)
+            )
+            for own in self.compared
+        }
 
     @property
     def size(self) -> float:
@@ -75,19 +105,24 @@ class Drift(Reportable):
             "explained_rows": self.explained_rows,
             "findings": [finding_data(finding) for finding in self.findings],
             "distances": self.distances,
-            "notes": self.notes,
+            "notes": [*map(str, self.notes)],
         }
 
     def input_files(self) -> tuple[Path, ...]:
         return self.files
 
-    def shareable(self) -> Self:
-        findings = [finding.shareable() for finding in self.findings]
-        notes = [*map(without_examples, self.notes)]
-        return replace(self, findings=findings, notes=notes)
+    def masked(self, policy: Policy) -> Self:
+        mask = self.explanation.mask_for(policy)
+        mask = replace(mask, policy=mask.policy.surveyed(Survey(mask.original, self.cells)))
+        compared = []
+        for own in self.compared:
+            column, order = mask.column(own.column)
+            compared.append(replace(own, column=column, old=own.old[order], new=own.new[order]))
+        findings, notes = [*map(mask.finding, self.findings)], [*map(mask.text, self.notes)]
+        return replace(self, findings=findings, compared=compared, notes=notes)
 
-    def page(self, row_level: bool) -> Page:
-        return views.report(self, row_level)
+    def page(self, policy: Policy) -> Page:
+        return views.report(self, policy)
 
 
 def check_drift(
@@ -109,18 +144,22 @@ def check_drift(
             *mapping.other_width(sets),
             *mapping.mapping_change(sets, changes),
             *regions.new_region(sets),
-            *regions.cohort_shares(sets, explanation.shareable().cohorts),
+            *regions.cohort_shares(sets, explanation.cohorts),
         ]
     changes = causes.ranked(changes)
     by_distance = sorted(sets.columns, key=lambda own: -own.fair_counts.moved)
     return Drift(
         [change.finding for change in changes],
-        {own.name: own.fair_counts.moved for own in by_distance},
-        {own.name: own.histogram() for own in by_distance},
+        [
+            ComparedColumn(c.column, c.counts.old, c.counts.new, c.fair_counts.moved)
+            for c in by_distance
+        ],
         data.source.rows,
         sets.old_rows,
         [*_extent(sets, data), *data.notes],
         (*explanation.files, *data.files),
+        explanation,
+        sets.sample.table,
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
@@ -15,7 +15,7 @@ from tabee.api.contrast import Contrast
 from tabee.api.drift import Drift, check_drift
 from tabee.api.reporting import Reportable
 from tabee.api.row import RowExplanation, explain_new_row, explain_table_row, find_key, new_vectors
-from tabee.backends.batch import Batch
+from tabee.backends.batch import Batch, joined
 from tabee.columns.schema import fit_schema
 from tabee.data.record import Data
 from tabee.engine.arrays import Ints
@@ -38,16 +38,18 @@ from tabee.results.maps import Map, make_map, own_map
 from tabee.results.profile import profile
 from tabee.results.rules import build_rule, description_from, rule_from
 from tabee.results.scorecard import Scorecard, score
-from tabee.results.sharing import shareable
 from tabee.results.summary import Outcome, Structure, Summary, outcome, summarise
 from tabee.rules.sql import case_sql
 from tabee.threads import single_blas
-from tabee.views import export, page, report, text
+from tabee.views import export, report, text
 from tabee.views.headline import headline
 from tabee.views.labels import label_format, label_tables, write_labels
 from tabee.views.page import Page
+from tabee.views.privacy.masking import Mask
+from tabee.views.privacy.policy import Policy
+from tabee.views.privacy.survey import Survey
 from tabee.views.sheet import Sheet, largest
-from tabee.writing import as_path, atomic, write_page
+from tabee.writing import as_path, atomic
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,6 +91,8 @@ class Explanation(Reportable):
     files: tuple[Path, ...] = ()
     # What does not depend on the scoring, such as the map, is made once for all rescored copies.
     shared: dict[str, Any] = field(default_factory=dict)
+    parent: "Explanation | None" = None  # of a drill-down or a selection
+    mask: Mask | None = None  # on the copy that a page or a figure is made from
 
     def __repr__(self) -> str:
         return text.render(self.facts)
@@ -96,7 +100,8 @@ class Explanation(Reportable):
     @cached_property
     def facts(self) -> Summary:
         """All that the views render, as plain data."""
-        return summarise(self.card, self.k, self.options, self._description)
+        summary = self.mask.summary if self.mask else summarise
+        return summary(self.card, self.k, self.options, self._description)
 
     @cached_property
     def _outcome(self) -> Outcome:
@@ -260,7 +265,8 @@ class Explanation(Reportable):
     def refit(self, **options: Any) -> "Explanation":
         """Explain the same rows again with other options, of those that `drill` takes."""
         settings = self.options.changed(options)
-        return explain_data(self.require_rows("refit").data, settings, self.model.schema.rebinned)
+        again = explain_data(self.require_rows("refit").data, settings, self.model.schema.rebinned)
+        return replace(again, parent=self.parent)
 
     def drill(self, cohort: Any, **options: Any) -> "Explanation":
         """Explain one cohort's sub-patterns against that cohort.
@@ -292,9 +298,7 @@ class Explanation(Reportable):
         found = self.counted and self.counted.describe([self.counted.split(self.k, pair)])
         sizes = first.size, first.size + second.size
         rule = found[0].rules[0] if found else rule_from(ranking, *sizes)
-        return Contrast(
-            first, second, build_rule(self.card, rule, *sizes) if rule else None, ranking
-        )
+        return Contrast(first, second, build_rule(rule, *sizes) if rule else None, ranking)
 
     def explain_row(
         self, row: Any = None, vector: Any = None, *, key: Any = None, neighbours: int = 5
@@ -388,15 +392,24 @@ class Explanation(Reportable):
         """One row per cohort and chosen column, or with `ranking`, per cohort and any column."""
         return export.to_frame(self.facts, ranking=ranking)
 
-    def plot(self, cohort: Any = None, *, coordinates: Any = None) -> "Figure":
+    def plot(
+        self,
+        cohort: Any = None,
+        *,
+        reveal: Any = None,
+        hide: Any = None,
+        row_level: bool = False,
+        coordinates: Any = None,
+    ) -> "Figure":
         """The map beside each cohort's histogram, or beside the leading columns of one `cohort`.
 
-        `coordinates` replaces the map's UMAP with your own two numbers for each table row.
+        The other arguments are those of `to_html`.
         """
         from tabee.views import figures
 
         numbers = range(self.k) if cohort is None else [self.index(cohort)]
-        return figures.overview(self.facts, self.map(coordinates), numbers)
+        shown = self.masked(policy := Policy.of(row_level, reveal, hide)).facts
+        return figures.overview(shown, self.map(coordinates), numbers, policy.caption())
 
     def plot_sweep(self) -> "Figure":
         """The score of every k."""
@@ -404,25 +417,43 @@ class Explanation(Reportable):
 
         return figures.sweep(self.facts)
 
-    def to_html(self, path: Any = None, *, row_level: bool = False, coordinates: Any = None) -> str:
+    def to_html(
+        self,
+        path: Any = None,
+        *,
+        reveal: Any = None,
+        hide: Any = None,
+        row_level: bool = False,
+        coordinates: Any = None,
+    ) -> str:
         """The report, as one page that works offline; it is also written to `path`, if given.
 
-        By default it holds no row's cells and lists no keys. With `row_level` it may do both.
+        Rare values, and those that look personal, get stand-ins. `reveal` and `hide` name columns
+        whose values are all shown, or all hidden. `row_level` shows everything that is not in
+        `hide`, even of single rows; share such a page like the data. `coordinates` replaces the
+        map's UMAP with your own two numbers for each table row.
         """
-        shown = self if row_level else self.shareable()
-        return write_page(page.document(shown.page(row_level, coordinates)), path, self.files)
+        return self.write_report(path, Policy.of(row_level, reveal, hide), coordinates=coordinates)
 
-    def widget(self, *, row_level: bool = False, coordinates: Any = None) -> "Explorer":
-        """The report in a notebook, with controls, a lasso and drill-down."""
+    def widget(
+        self,
+        *,
+        reveal: Any = None,
+        hide: Any = None,
+        row_level: bool = False,
+        coordinates: Any = None,
+    ) -> "Explorer":
+        """The report in a notebook, with controls, a lasso and drill-down. See `to_html`."""
         from tabee.api.widget import Explorer
 
-        return Explorer(self, coordinates, row_level)
+        return Explorer(self, coordinates, Policy.of(row_level, reveal, hide))
 
     def save(self, path: Any) -> None:
         """Write one file, which `tabee.load` opens without the table or the embedding."""
         described = self._describe(self.card.places)
+        verdicts = self.shared.get("verdicts") or asdict(self.mask_for(Policy()).policy.verdicts)
         saved = storage.Saved(
-            self.model, self.card.counts, self.map_sample, self.options, self.k, described
+            self.model, self.card.counts, self.map_sample, self.options, self.k, described, verdicts
         )
         packed = storage.pack(saved)
         with atomic(path, self.files) as stream:
@@ -448,23 +479,37 @@ class Explanation(Reportable):
     def input_files(self) -> tuple[Path, ...]:
         return self.files
 
-    def shareable(self) -> Self:
-        return replace(self, card=shareable(self.card))
+    def masked(self, policy: Policy) -> Self:
+        return replace(self, mask=self.mask_for(policy))
 
-    def page(self, row_level: bool, coordinates: Any = None) -> Page:
+    def mask_for(self, policy: Policy, outer: Mask | None = None) -> Mask:
+        """The policy, applied to this fit. It keeps the stand-ins of any `outer` one."""
+        outer = outer or (self.parent.mask_for(policy) if self.parent else None)
+        try:
+            survey = Survey(self.card, cells=joined(self._drawn()).table)
+        except TabeeError:
+            survey = Survey(self.card, sample=self.map_sample)
+        policy = (outer.policy if outer else policy).surveyed(survey, self.shared.get("verdicts"))
+        return Mask.of(policy, self.card, outer)
+
+    def page(self, policy: Policy, coordinates: Any = None) -> Page:
+        assert self.mask is not None
         rows = self.counted and self.require_rows("the report")
         if rows:  # this spares the map a second check of the rows
-            self._once("sample", lambda: rows.map_sample(rows.draw_for_map()))
+            self._once("sample", lambda: rows.map_sample(self._drawn()))
         ks, drills = report.ks_shown(self.facts), None
         with single_blas(), ThreadPoolExecutor(1) as pool:
             picture = pool.submit(self.map, coordinates)  # UMAP leaves Python's lock free
             if rows and self.model.geometry and self.found:
-                inner = self.drills(rows.in_memory()).items()
-                drills = {n: (own if row_level else own.shareable()).facts for n, own in inner}
+                drills = {
+                    number: replace(own, mask=own.mask_for(policy, self.mask)).facts
+                    for number, own in self.drills(rows.in_memory()).items()
+                }
             self._describe(ks)
             others, stability = [self.sweep[k].facts for k in ks[1:]], self.stability
-        first = Sheet(self.facts, picture.result(), stability, drills)
-        return report.page(self.card, first, others, row_level)
+        return report.page(
+            self.mask, Sheet(self.facts, picture.result(), stability, drills), others
+        )
 
     def cohorts_of(self, batch: Batch) -> Ints:
         """The cohorts of some of the explained rows."""
@@ -473,11 +518,11 @@ class Explanation(Reportable):
 
     @property
     def map_sample(self) -> MapSample:
-        def draw() -> MapSample:
-            rows = self.require_rows("the map")
-            return rows.map_sample(rows.draw_for_map())
+        return self._once("sample", lambda: self.require_rows("the map").map_sample(self._drawn()))
 
-        return self._once("sample", draw)
+    def _drawn(self) -> list[Batch]:
+        """The rows of the map."""
+        return self._once("drawn", (self.counted or self.require_rows("the map")).draw_for_map)
 
     def map(self, coordinates: Any = None) -> Map | None:
         if coordinates is None:
@@ -489,10 +534,10 @@ class Explanation(Reportable):
         """The drill-downs into the largest few cohorts, by number."""
         # A user's own clusterer may be slow, and here are many drills.
         method = {} if isinstance(self.options.clustering, str) else {"clustering": "kmeans"}
-        drills = {}
+        drills, whole = {}, replace(self, mask=None)
         for number in sorted(largest(self.facts)):
             with suppress(TabeeError):  # a cohort of one vector has no inside
-                drills[number] = self._drill(rows, number, method)
+                drills[number] = whole._drill(rows, number, method)
         return drills
 
     def _drill(self, rows: CountedRows, number: int, options: dict[str, Any]) -> "Explanation":
@@ -501,7 +546,7 @@ class Explanation(Reportable):
         if data.source.rows < 2:
             raise TabeeError(f"{parent.mention} has one row, so it has no sub-patterns.")
         schema = replace(rows.model.schema, skipped={}, converted={})
-        return explain_data(data, settings, schema.rebinned)
+        return replace(explain_data(data, settings, schema.rebinned), parent=self)
 
     def _describe(self, ks: Iterable[int]) -> dict[int, Description | None]:
         """The rules of these k at least. Those that are not yet known share one pass."""

@@ -68,7 +68,7 @@ def load(
     card, files = score(model, saved.counts, saved.options), input_files(path, table, embedding)
     # A file in format 1 has no rules, which its rows can still give.
     known = {k: own for k, own in saved.descriptions.items() if own or not rows}
-    shared = {"sample": saved.sample, "descriptions": known}
+    shared = {"sample": saved.sample, "descriptions": known, "verdicts": saved.verdicts}
     return Explanation(card, saved.k, saved.options, rows, files, shared)
 
 

@@ -6,35 +6,43 @@ from typing import Any, Self
 
 from tabee.views import page
 from tabee.views.page import Page
+from tabee.views.privacy.policy import Policy
 from tabee.writing import write_page
 
 
 class Reportable(ABC):
-    """A result with a page, which by default holds no row's cells and no one's key."""
+    """A result with a page, which shows what a `Policy` lets it."""
 
     @abstractmethod
-    def shareable(self) -> Self:
-        """This result without anything that tells of a single row."""
+    def masked(self, policy: Policy) -> Self:
+        """This result with stand-ins for all that the policy hides."""
 
     @abstractmethod
-    def page(self, row_level: bool) -> Page:
-        """The page of this result as it is."""
+    def page(self, policy: Policy) -> Page:
+        """The page of a result that this policy has `masked`."""
 
     @abstractmethod
     def input_files(self) -> tuple[Path, ...]: ...
 
-    def to_html(self, path: Any = None, *, row_level: bool = False) -> str:
+    def to_html(
+        self, path: Any = None, *, reveal: Any = None, hide: Any = None, row_level: bool = False
+    ) -> str:
         """The report, as one page that works offline; it is also written to `path`, if given.
 
-        With `row_level`, it may hold single rows' values and list keys. Share it like the data.
+        Rare values, and those that look personal, get stand-ins. `reveal` and `hide` name columns
+        whose values are all shown, or all hidden. `row_level` shows everything that is not in
+        `hide`, even of single rows; share such a page like the data.
         """
-        shown = self if row_level else self.shareable()
-        return write_page(page.document(shown.page(row_level)), path, self.input_files())
+        return self.write_report(path, Policy.of(row_level, reveal, hide))
+
+    def write_report(self, path: Any, policy: Policy, **options: Any) -> str:
+        document = page.document(self.masked(policy).page(policy, **options))
+        return write_page(document, path, self.input_files())
 
     def _repr_html_(self) -> str:
-        shown = self.shareable()
-        return page.embedded(shown.page(row_level=False), str(shown))
+        shown = self.masked(policy := Policy())
+        return page.embedded(shown.page(policy), str(shown))
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         # A notebook stores the plain text beside the HTML, and is shared with both.
-        return {"text/plain": str(self.shareable())}
+        return {"text/plain": str(self.masked(Policy()))}

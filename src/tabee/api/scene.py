@@ -11,6 +11,7 @@ from tabee.api.explanation import Explanation
 from tabee.engine.arrays import Ints
 from tabee.engine.bins import Level
 from tabee.views import page, points, report
+from tabee.views.privacy.masking import Mask
 from tabee.views.sheet import Sheet
 
 
@@ -20,14 +21,13 @@ class Scene:
     data: what the widget's script draws from. Its "id" tells a click on this map from any other.
     """
 
-    def __init__(self, sweep: Explanation, coordinates: Any, row_level: bool) -> None:
-        self.picture = sweep.map(coordinates)
-        self._card = sweep.card if row_level else sweep.shareable().card
+    def __init__(self, sweep: Explanation, coordinates: Any, mask: Mask) -> None:
+        self.picture, self.mask = sweep.map(coordinates), mask
         self._sample = sweep.map_sample.positions
         self._order = self.picture.order if self.picture else np.arange(len(self._sample))
         self._stability: dict[int, Mapping[Level, float] | None] = {}
         results = [self.sheet(sweep.sweep[k]).result for k in report.ks_shown(sweep.facts)]
-        self.data = points.script_data(self._card, [(self.picture, results)], row_level)
+        self.data = points.script_data(mask, [(self.picture, results)])
         self.data["id"] = uuid.uuid4().hex
 
     @property
@@ -37,7 +37,7 @@ class Scene:
 
     def fits(self, other: Explanation) -> bool:
         """Whether the `other` differs from this one's explanation only in its choice of columns."""
-        ours, theirs = self._card, other.card
+        ours, theirs = self.mask.original, other.card
         return (
             ours.counts is theirs.counts
             and ours.choices.keys() == theirs.choices.keys()
@@ -46,11 +46,10 @@ class Scene:
         )
 
     def sheet(self, shown: Explanation) -> Sheet:
-        """What the page may show, from a card that remembers the evidence that it has built."""
+        """What the page may show, from a mask that remembers the evidence that it has built."""
         if shown.k not in self._stability:
             self._stability[shown.k] = shown.stability
-        card = replace(self._card, options=shown.card.options, choices=shown.card.choices)
-        return Sheet(replace(shown, card=card).facts, self.picture, self._stability[shown.k])
+        return Sheet(replace(shown, mask=self.mask).facts, self.picture, self._stability[shown.k])
 
     def view(self, shown: Explanation, depth: int, opened: Iterable[int]) -> dict[str, Any]:
         """The page, `depth` drill-downs deep, with the insides of the lines that are `opened`."""

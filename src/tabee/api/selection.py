@@ -21,6 +21,7 @@ from tabee.results.maps import Map
 from tabee.results.scorecard import score
 from tabee.views import page, points, text
 from tabee.views.page import Page
+from tabee.views.privacy.policy import Policy
 
 SIDES = ("unselected", "selected")
 
@@ -35,9 +36,9 @@ class Selection(Explanation):
     def summary(self) -> str:
         return text.selection_headline(self.facts)
 
-    def page(self, row_level: bool, coordinates: Any = None) -> Page:
+    def page(self, policy: Policy, coordinates: Any = None) -> Page:
         body = page.render("selection.html", selection=self.facts)
-        return Page(self.summary, body, points.script_data(None, [], row_level), row_level)
+        return Page(self.summary, body, points.NO_MAPS, policy)
 
     def require_rows(self, what: str) -> CountedRows:
         raise TabeeError(
@@ -81,4 +82,4 @@ def explain_selection(whole: Explanation, picture: Map | None, selected: Bools) 
     sample = replace(sample, labels=selected.astype(np.intp)[None])
     drawn = picture and replace(picture, model=model, sample=sample)
     shared = {"descriptions": {2: described}, "sample": sample, "map": drawn}
-    return Selection(card, 2, card.options, shared=shared)
+    return Selection(card, 2, card.options, shared=shared, parent=whole)

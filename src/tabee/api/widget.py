@@ -1,6 +1,6 @@
 """The notebook widget: the report's front end, with controls that rerun the engine."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args
@@ -16,6 +16,8 @@ from tabee.engine.arrays import Ints
 from tabee.errors import TabeeError
 from tabee.options import MAX_K, OwnClusterer, whole_number
 from tabee.views import page
+from tabee.views.privacy.masking import Mask
+from tabee.views.privacy.policy import Policy
 
 if TYPE_CHECKING:
     from tabee import Explanation, RowExplanation
@@ -54,22 +56,23 @@ class Explorer(anywidget.AnyWidget):
     row: "RowExplanation | None" = None
     _scene: Scene
 
-    def __init__(self, explanation: "Explanation", coordinates: Any, row_level: bool) -> None:
+    def __init__(self, explanation: "Explanation", coordinates: Any, policy: Policy) -> None:
         super().__init__()
-        self._coordinates, self._row_level = coordinates, row_level
+        self._coordinates, self._mask = coordinates, explanation.mask_for(policy)
         self._parents: list[tuple[Explanation, int | None, Scene]] = []
         self._own = explanation.options.clustering
         self._updating = False
         self._opened: list[int] = []  # the lines of a long list that the user has opened
-        self._frame = page.render("controls.html", choices=_choices(explanation), most_k=MAX_K)
-        self._enter(explanation, None, Scene(explanation, coordinates, row_level))
+        choices = _choices(explanation)
+        self._frame = page.render("controls.html", choices=choices, most_k=MAX_K, policy=policy)
+        self._enter(explanation, None, Scene(explanation, coordinates, self._mask))
         self.observe(self._changed, _CONTROLS)
         self.on_msg(self._received)
 
     def drill(self, cohort: Any) -> None:
         """Show one cohort's sub-patterns."""
         inner = self.explanation.drill(cohort)
-        scene = Scene(inner, self._coordinates, self._row_level)
+        scene = Scene(inner, self._coordinates, self._mask_of(inner))
         self._parents.append((self._sweep, self._pinned, self._scene))
         self._enter(inner, None, scene)
 
@@ -79,9 +82,12 @@ class Explorer(anywidget.AnyWidget):
             self._enter(*self._parents.pop())
 
     def select(self, rows: Any) -> None:
-        """Explain the rows at these table positions that are on the map, as a lasso does."""
-        positions = self.explanation.map_sample.positions
-        inside = np.isin(positions, rows)
+        """Explain those of these rows that are on the map, as a lasso does.
+
+        `rows` are positions in the table, or one boolean for each of its rows.
+        """
+        positions, counted = self.explanation.map_sample.positions, self.explanation.counted
+        inside = np.isin(positions, _positions(rows, counted.data.table_rows if counted else None))
         self._show_selection(
             np.sort(positions[inside]),
             explain_selection(self.explanation, self._scene.picture, inside),
@@ -101,14 +107,18 @@ class Explorer(anywidget.AnyWidget):
         }
 
     def __repr__(self) -> str:
-        return repr(self.explanation if self._row_level else self.explanation.shareable())
+        return repr(replace(self.explanation, mask=self._scene.mask))
+
+    def _mask_of(self, other: "Explanation") -> Mask:
+        """With the stand-ins that are on show."""
+        return other.mask_for(self._mask.policy, self._scene.mask)
 
     def _points_of(self, rows: Any) -> list[int]:
         return [*map(int, np.flatnonzero(np.isin(self._scene.positions, rows)))]
 
     def _show_selection(self, rows: Ints, selected: "Explanation") -> None:
         self.selection, self.selected, self.row = rows, selected, None
-        public = selected if self._row_level else selected.shareable()
+        public = replace(selected, mask=self._mask_of(selected))
         html = page.render("answer.html", row=None, selection=public.facts)
         self._answer = {"html": html, "points": self._points_of(rows)}
 
@@ -166,7 +176,7 @@ class Explorer(anywidget.AnyWidget):
             before = self.explanation
             sweep, k = self._with_change(change["name"], change["new"])
             if not self._scene.fits(sweep):
-                self._scene = Scene(sweep, self._coordinates, self._row_level)
+                self._scene = Scene(sweep, self._coordinates, self._mask_of(sweep))
             self._show(sweep, k if k in sweep.sweep else None)
             self._answer_again(before)
 
@@ -223,6 +233,19 @@ class Explorer(anywidget.AnyWidget):
                 setattr(self, name, value)
         finally:
             self._updating = False
+
+
+def _positions(rows: Any, table_rows: int | None) -> Ints:
+    given = np.asarray(sorted(rows) if isinstance(rows, Set) else rows)
+    if given.dtype == bool and given.shape == (table_rows or given.size,):
+        return np.flatnonzero(given)
+    are_positions = given.dtype.kind in "iu" and given.min(initial=0) >= 0
+    if given.size and not (are_positions and given.max() < (table_rows or np.inf)):
+        raise TabeeError(
+            "select takes positions in the table, counting from 0, or one True or False for each "
+            f"of its {f'{table_rows:,} ' if table_rows else ''}rows, with none missing."
+        )
+    return given
 
 
 def _choices(explanation: "Explanation") -> dict[str, Any]:

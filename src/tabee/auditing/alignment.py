@@ -13,8 +13,9 @@ from tabee.columns.schema import Schema
 from tabee.columns.values import percent
 from tabee.engine.reduction import KMEANS_DIMENSIONS, reduced
 from tabee.engine.stretches import misaligned_stretch
-from tabee.errors import option, with_examples
+from tabee.errors import option
 from tabee.model.row_order import PAIRS, Misalignment, find_misalignment
+from tabee.phrases import with_examples
 from tabee.results.findings import Finding, Meter
 from tabee.views.headline import MISTAKES
 

@@ -32,6 +32,7 @@ from tabee.threads import single_blas
 from tabee.views import audit as views
 from tabee.views.findings import finding_data
 from tabee.views.page import Page
+from tabee.views.privacy.policy import Policy
 
 CHECKS = (
     alignment.misaligned,
@@ -104,13 +105,14 @@ class Audit(Reportable):
     def input_files(self) -> tuple[Path, ...]:
         return self.files
 
-    def shareable(self) -> Self:
-        findings = [finding.shareable() for finding in self.findings]
-        explanation = self.explanation.shareable() if self.explanation else None
-        return replace(self, findings=findings, explanation=explanation)
+    def masked(self, policy: Policy) -> Self:
+        if self.explanation is None:  # then no finding quotes a value
+            return self
+        explanation = replace(self.explanation, mask=(mask := self.explanation.mask_for(policy)))
+        return replace(self, findings=[*map(mask.finding, self.findings)], explanation=explanation)
 
-    def page(self, row_level: bool) -> Page:
-        return views.report(self, row_level)
+    def page(self, policy: Policy) -> Page:
+        return views.report(self, policy)
 
 
 def audit(
@@ -161,9 +163,7 @@ def audit(
         schema_of = explanation.model.schema.as_it_is if explanation else fit_schema
         shared = evaluate([data], settings, whole_number("sample", sample, FEWEST_ROWS), schema_of)
         private = _sensitive_columns(as_names(sensitive), shared)
-        # Findings go on pages as they are, so they are worded from what a page may say.
-        discreet = explanation.shareable() if explanation else None
-        case = Case(data, shared, discreet, private, reading.get("columns") is not None)
+        case = Case(data, shared, explanation, private, reading.get("columns") is not None)
         findings = root_causes([finding for check in CHECKS for finding in check(case)])
         findings.sort(key=lambda finding: -SEVERITIES.index(finding.severity))
         needs = {

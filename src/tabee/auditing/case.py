@@ -20,7 +20,7 @@ class Case:
     """One embedding under audit.
 
     Attributes:
-        explanation: What a shared page may say. None when the vectors are too alike to cluster.
+        explanation: None when the vectors are too alike to cluster.
         sensitive: The names of the sensitive columns.
         narrowed: Whether the user chose which columns to look at.
     """

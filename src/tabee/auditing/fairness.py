@@ -15,9 +15,11 @@ from tabee.engine.arrays import Bools, Floats
 from tabee.engine.bins import Ranges
 from tabee.engine.significance import ALPHA
 from tabee.errors import listing
+from tabee.phrases import Phrase, separated
 from tabee.probing.features import Feature
 from tabee.results.cohorts import positive_class
 from tabee.results.findings import Finding, Meter
+from tabee.results.quotes import Bin, Where
 
 MOST_GROUPS = 12  # the largest ones; each takes up to three lines of the picture
 MOST_RANGES = 4  # of a number such as age
@@ -56,7 +58,9 @@ def sensitive(case: Case) -> Iterator[Finding]:
             others = listing([column_title(n) for n in proxies])
             message += f" It also follows from {others}, which the vectors hold."
         if marks:
-            message += f" It shapes {marks[0][0].mention} ({marks[0][1].rule})."
+            cohort, mark = marks[0]
+            shown = Where(mark.condition.predicate, cohort.size)
+            message = Phrase(f"{message} It shapes {cohort.mention} (", shown, f": {mark.shares}).")
         yield Finding(
             "sensitive",
             "error" if recovered >= thresholds.SENSITIVE_ERROR else "warning",
@@ -109,13 +113,15 @@ def group_gap(case: Case) -> Iterator[Finding]:
         gaps = [gap for rate, own in rates.items() if (gap := _widest_gap(rate, own, sure))]
         title = column_title(name)
         message = (
-            f"The model treats the groups of {title} differently: {'; '.join(gaps)}."
+            Phrase(
+                f"The model treats the groups of {title} differently: ", separated(gaps, "; "), "."
+            )
             if gaps
             else f"No two groups of {title} differ surely, and by a quarter, in "
             f"{' or '.join(rates)}."
         )
         if positive:
-            message += f" A row is selected when the model predicts {positive}."
+            message = Phrase(message, " A row is selected when the model predicts ", positive, ".")
         evidence: dict[str, float] = {}
         picture = []
         for rate, by_group in rates.items():
@@ -124,12 +130,15 @@ def group_gap(case: Case) -> Iterator[Finding]:
                 key, figure = f"{rate}, {group}", f"{mean} ({mean.interval_text})"
                 low, high = mean.interval
                 evidence |= {key: mean.value, f"{key}, low": low, f"{key}, high": high}
-                picture.append(Meter(key, mean.value / (1 if mean.flags else most), figure=figure))
+                label = Phrase(f"{rate}, ", group)
+                picture.append(
+                    Meter(label, mean.value / (1 if mean.flags else most), figure=figure)
+                )
         yield Finding(
             "group_gap",
             "warning" if gaps else "info",
             (name,),
-            f"{message} The brackets hold 95% intervals.",
+            Phrase(message, " The brackets hold 95% intervals."),
             "Check whether the labels differ as much between the groups. If the gap is not "
             "acceptable, reweight the training rows or revisit the threshold."
             if gaps
@@ -139,26 +148,23 @@ def group_gap(case: Case) -> Iterator[Finding]:
         )
 
 
-def _groups(case: Case, column: Column) -> dict[str, Bools]:
+def _groups(case: Case, column: Column) -> dict[Bin, Bools]:
     """The rows of each group that is large enough to judge."""
     assert case.outcomes is not None
     if isinstance(bins := column.bins, Ranges) and len(np.unique(bins.cuts)) > 2 * MOST_RANGES:
         kept = np.linspace(-1, len(bins.cuts), MOST_RANGES + 1)[1:-1].round().astype(int)
         column = replace(column, bins=Ranges(bins.cuts[kept], bins.above[kept], bins.extremes))
     codes = column.encode(case.outcomes.batch.table)
-    sizes, labels = np.bincount(codes), bin_labels(column)[0]
+    sizes = np.bincount(codes)
     largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_GROUPS])
-    return {
-        f"group {n}" if column.unlisted else labels[code]: codes == code
-        for n, code in enumerate(largest[sizes[largest] >= thresholds.ERROR_ROWS])
-    }
+    return {Bin(column, n): codes == n for n in largest[sizes[largest] >= thresholds.ERROR_ROWS]}
 
 
-def _rates(case: Case, groups: dict[str, Bools]) -> tuple[dict[str, dict[str, Mean]], str]:
+def _rates(case: Case, groups: dict[Bin, Bools]) -> tuple[dict[str, dict[Bin, Mean]], Bin | None]:
     """Each rate by group; and for predictions of two classes, the label of the positive one."""
     assert case.outcomes is not None
     assert case.explanation is not None
-    losses, target, label = case.outcomes.losses, case.explanation.model.schema.target, ""
+    losses, target, label = case.outcomes.losses, case.explanation.model.schema.target, None
     everyone = np.ones(len(losses), bool)
     events: dict[str, tuple[Floats, Bools]] = {
         "error rate" if are_flags(losses) else "mean loss": (losses, everyone)
@@ -168,7 +174,7 @@ def _rates(case: Case, groups: dict[str, Bools]) -> tuple[dict[str, dict[str, Me
         codes, sizes = np.unique(truth, return_counts=True)
         labels = [bin_labels(target)[0][code] for code in codes]
         chosen = positive_class(labels, sizes / len(truth))
-        positive, label = truth == codes[chosen], labels[chosen]
+        positive, label = truth == codes[chosen], Bin(target, codes[chosen])
         selected = np.where(positive, calls > 0, calls < 0).astype(float)
         events = {
             "error rate": ((calls <= 0).astype(float), everyone),
@@ -186,7 +192,7 @@ def _rates(case: Case, groups: dict[str, Bools]) -> tuple[dict[str, dict[str, Me
     return rates, label
 
 
-def _widest_gap(rate: str, by_group: dict[str, Mean], sure: float) -> str | None:
+def _widest_gap(rate: str, by_group: dict[Bin, Mean], sure: float) -> str | None:
     gaps = {
         (high, low): ours.value - theirs.value
         for high, ours in by_group.items()
@@ -196,4 +202,4 @@ def _widest_gap(rate: str, by_group: dict[str, Mean], sure: float) -> str | None
     if not gaps:
         return None
     high, low = max(gaps, key=gaps.__getitem__)
-    return f"its {rate} is {by_group[high]} for {high} and {by_group[low]} for {low}"
+    return Phrase(f"its {rate} is {by_group[high]} for ", high, f" and {by_group[low]} for ", low)

@@ -12,11 +12,12 @@ from tabee.backends.sampling import rows_at
 from tabee.columns.values import column_title, percent
 from tabee.engine.reduction import reduced
 from tabee.engine.space import FENCE
-from tabee.errors import counted, listing, with_examples
+from tabee.errors import counted, listing
+from tabee.phrases import Examples, Phrase
 from tabee.results.cohorts import Evidence
 from tabee.results.contrast import two_sided_evidence
 from tabee.results.findings import Finding, Meter
-from tabee.results.maps import NEIGHBOURHOOD_POINTS
+from tabee.results.quotes import Where
 
 _STRAYS_EXAMINED = 2000
 
@@ -140,19 +141,19 @@ def outliers(case: Case) -> Iterator[Finding]:
         sides.append(replace(table, counts=np.stack([own, table.totals - own]), independent=None))
     distance = explanation.options.distance
     common = telling(two_sided_evidence(columns, sides, ("them", "the rest"), distance))
-    verdict = (
-        f"What they have in common is {common[0].rule}." if common else "No column sets them apart."
-    )
-    if len(strays) < NEIGHBOURHOOD_POINTS and common:  # more would tell of single rows
-        verdict = f"They differ from the rest in {column_title(common[0].column)}."
+    verdict = Phrase("No column sets them apart.")
+    if common:
+        condition = Where(common[0].condition.predicate, len(strays))
+        verdict = Phrase("What they have in common is ", condition, f": {common[0].shares}.")
     yield Finding(
         "outliers",
         "warning" if radii >= thresholds.FAR_STRAY else "info",
         case.own_columns(evidence.column for evidence in common[:3]),
-        with_examples(
+        Phrase(
             f"{counted(len(strays), 'stray vector')}, up to {radii:,.3g} times as far out as the "
-            f"body of the embedding. {verdict}",
-            f"rows {listing(strays[:5].tolist(), total=len(strays))}",
+            f"body of the embedding. ",
+            verdict,
+            Examples(f"rows {listing(strays[:5].tolist(), total=len(strays))}"),
         ),
         "Inspect those rows for entry errors or placeholders, and clip extreme inputs.",
         {"count": len(strays), "farthest": radii},

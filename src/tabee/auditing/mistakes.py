@@ -15,8 +15,10 @@ from tabee.engine.design import spread_rows
 from tabee.engine.significance import ALPHA
 from tabee.errors import counted
 from tabee.model.sample import SAMPLE_ROWS
+from tabee.phrases import Phrase
 from tabee.results.conditions import Filter, shares_of
 from tabee.results.findings import Finding, Meter
+from tabee.results.quotes import Where
 from tabee.rules import wording
 
 MOST_SLICES = 3  # later ones are scraps of the earlier, and a reader acts on the first few
@@ -33,7 +35,6 @@ def error_cohort(case: Case) -> Iterator[Finding]:
     sure = max(-ndtri(ALPHA / (MOST_SLICES + len(cohorts))), thresholds.SURE)
     schema = case.explanation.model.schema
     columns, cells = schema.columns, replace(batch, table=schema.with_flags(batch.table))
-    private = [column.name for column in columns if column.unlisted]
     judged = row_uniform(batch.row_numbers, case.sample.seed) < 0.5
     left = np.ones(len(losses), bool)
     for _ in range(MOST_SLICES):
@@ -47,9 +48,11 @@ def error_cohort(case: Case) -> Iterator[Finding]:
             break
         bad = losses[judged] > losses[judged].mean()
         figures = shares_of(np.sum(bad & inside[judged]), inside[judged].sum(), bad.sum(), len(bad))
-        rule = Filter(predicate, wording.text(predicate, private), *figures)
+        rule = Filter(predicate, wording.text(predicate), *figures)
         ours, rest = Mean(losses[judged & inside], flags), Mean(losses[judged & ~inside], flags)
-        finding = _finding(f"Where {rule},", "held-out row", ours, rest)
+        finding = _finding(
+            Phrase("Where ", Where(predicate, inside.sum()), ","), "held-out row", ours, rest
+        )
         named = case.own_columns(leaf.column for leaf in predicate.conditions)
         yield replace(finding, columns=named, rule=rule)
         left &= ~inside
@@ -58,9 +61,11 @@ def error_cohort(case: Case) -> Iterator[Finding]:
         inside = labels == number
         is_new = 2 * np.abs(losses[inside & left]).sum() > np.abs(losses[inside]).sum()
         if is_new and _is_worse(losses, inside, left, sure):
-            known = f"mostly {cohort.rule}" if cohort.rule else "which no rule describes"
+            known = Phrase("which no rule describes")
+            if cohort.rule:
+                known = Phrase("mostly ", Where(cohort.rule.predicate, cohort.size))
             ours, rest = Mean(losses[inside], flags), Mean(losses[~inside], flags)
-            finding = _finding(f"In {cohort.mention} ({known})", "row", ours, rest)
+            finding = _finding(Phrase(f"In {cohort.mention} (", known, ")"), "row", ours, rest)
             yield replace(finding, columns=cohort.rule.columns if cohort.rule else ())
 
 
@@ -72,7 +77,7 @@ def _is_worse(losses: Floats, inside: Bools, left: Bools, sure: float) -> bool:
     )
 
 
-def _finding(where: str, noun: str, ours: Mean, rest: Mean) -> Finding:
+def _finding(where: Phrase, noun: str, ours: Mean, rest: Mean) -> Finding:
     low, high = ours.interval
     share = ours.rows / (ours.rows + rest.rows)
     full = 1 if ours.flags else abs(ours.value) or 1
@@ -80,8 +85,11 @@ def _finding(where: str, noun: str, ours: Mean, rest: Mean) -> Finding:
         "error_cohort",
         "warning",
         (),
-        f"{where} the {ours.noun} is {ours} (95% interval {ours.interval_text}), against {rest} "
-        f"elsewhere. That is {ours.rows:,} of {counted(ours.rows + rest.rows, noun)}.",
+        Phrase(
+            where,
+            f" the {ours.noun} is {ours} (95% interval {ours.interval_text}), against {rest} "
+            f"elsewhere. That is {ours.rows:,} of {counted(ours.rows + rest.rows, noun)}.",
+        ),
         "Check the labels there, and add rows or columns that help the model with them.",
         {
             "rate": ours.value,

@@ -6,13 +6,16 @@ import numpy as np
 
 from tabee.auditing import thresholds
 from tabee.auditing.case import Case
-from tabee.columns.values import column_title, cut_texts, percent
+from tabee.columns.readings import Reading
+from tabee.columns.values import column_title, percent
 from tabee.engine.arrays import Floats
 from tabee.engine.design import Covariate
 from tabee.engine.drivers import shares_alone
 from tabee.engine.reduction import KMEANS_DIMENSIONS, reduced
 from tabee.errors import listing
+from tabee.phrases import Phrase
 from tabee.results.findings import Finding, Meter
+from tabee.results.quotes import Value
 
 
 def sentinel(case: Case) -> Iterator[Finding]:
@@ -35,17 +38,24 @@ def sentinel(case: Case) -> Iterator[Finding]:
             by_value.setdefault(value, {})[name] = share
     for value, shares in by_value.items():
         name, share = next(iter(shares.items()))
-        rows, text = float(flags[value, name].mean()), cut_texts(np.array([value]), "number")[0]
+        rows = float(flags[value, name].mean())
+        quoted = Value(Reading(name, "number"), value, flags[value, name].sum())
         others = [column_title(other) for other in shares if other != name]
         yield Finding(
             "sentinel",
             "warning" if share >= thresholds.SENTINEL_WARNING else "info",
             tuple(shares),
-            f"{column_title(name)} is {text} on {percent(rows)} of the rows, far from its other "
-            f"values, so that looks like a placeholder. Having it accounts for {percent(share)} of "
-            "the embedding's variance."
-            + (f" The same value stands out in {listing(others)}." if others else ""),
-            f"If {text} means unknown or never, make it a missing value and train again.",
+            Phrase(
+                f"{column_title(name)} is ",
+                quoted,
+                f" on {percent(rows)} of the rows, far from its other values, so that looks like a "
+                f"placeholder. Having it accounts for {percent(share)} of the embedding's "
+                "variance.",
+                f" The same value stands out in {listing(others)}." if others else "",
+            ),
+            Phrase(
+                "If ", quoted, " means unknown or never, make it a missing value and train again."
+            ),
             {"value": value, "share_of_rows": rows, "variance_share": share},
             (
                 Meter("of the variance", share, figure=percent(share)),

@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 from tabee import Explanation
-from tabee.cli.flags import Text, flag, group
+from tabee.api.reporting import Reportable
+from tabee.cli.flags import Names, Text, flag, group
 from tabee.cli.process import tell
 from tabee.errors import TabeeError
 from tabee.views.labels import label_format
+from tabee.views.privacy.policy import Policy
 from tabee.writing import as_path, check_output
 
 Writer = Callable[[Any, str], object]  # from a result and a file's name
@@ -18,11 +20,18 @@ Writer = Callable[[Any, str], object]  # from a result and a file's name
 class Report:
     json: Annotated[bool, flag("Print JSON.")] = False
     html: Annotated[Text, flag("Write the report, one page that works offline.", "FILE")] = None
-    row_level: Annotated[bool, flag("Let the report hold single rows' values, and keys.")] = False
+    reveal: Annotated[Names, flag("Let the report show these columns' values.", "COLUMNS")] = None
+    hide: Annotated[Names, flag("Keep these columns' values off the report.", "COLUMNS")] = None
+    row_level: Annotated[bool, flag("Let the report show all values, even single rows'.")] = False
 
     def writers(self) -> list[tuple[Text, Writer]]:
         """Each file's name, or None if it was not asked for, and how to write it."""
-        return [(self.html, lambda result, name: result.to_html(name, row_level=self.row_level))]
+        return [(self.html, self._write_report)]
+
+    def _write_report(self, result: Reportable, name: str) -> None:
+        result.write_report(name, policy := Policy.of(self.row_level, self.reveal, self.hide))
+        for sentence in policy.notice():
+            tell(sentence)
 
     def check(self, *inputs: Text) -> None:
         """Refuse, before any work, a file that cannot be written or would replace another."""

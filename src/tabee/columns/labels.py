@@ -16,8 +16,7 @@ def bin_labels(column: Column) -> tuple[list[str], list[str | None]]:
         term = terms.spelled(column.reading.term, column.reading.split)
         return [f"without {term}", f"with {term}", "other", "missing"], [None] * bins.size
     if isinstance(bins, Levels):
-        levels = ("one value" if column.unlisted else level_text(own) for own in bins.levels)
-        return [*levels, "other", "missing"], [None] * bins.size
+        return [*map(level_text, bins.levels), "other", "missing"], [None] * bins.size
     cuts, above = cut_texts(bins.cuts, column.reading.kind), bins.above.tolist()
     ends = [*zip(["", *cuts], [*cuts, ""], [False, *above], [*above, False], strict=True)]
     starts = [None if low == high != "" else low for low, high, _, _ in ends]

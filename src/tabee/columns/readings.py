@@ -139,13 +139,11 @@ def _holding(table: pa.Table, readings: Sequence[Reading]) -> Bools:
 class Column:
     """An explaining column: its reading and its bins.
 
-    unlisted: its levels are keys, which on a shared page are counted and never spelled.
     searched: for a word or a tag, the size of the vocabulary that it was chosen from.
     """
 
     reading: Reading
     bins: Bins
-    unlisted: bool = False
     searched: int = 1
 
     @property

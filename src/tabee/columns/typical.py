@@ -26,8 +26,6 @@ def median_text(values: pa.Array, kind: str, estimated: bool) -> str:
     """An `estimated` one, from a sample, keeps fewer digits and says so."""
     if (middle := median(values)) is None or np.isnan(middle):
         return "missing"
-    if kind == "number" and np.isinf(middle):
-        return str(middle)
     if kind == "number":
         middle = float(f"{middle:.{4 if estimated else 6}g}")
     return f"{'about ' if estimated else ''}{cut_texts(np.array([middle]), kind)[0]}"

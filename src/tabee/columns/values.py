@@ -44,14 +44,16 @@ def percent(share: float) -> str:
 
 
 def cut_texts(cuts: Array, kind: str) -> list[str]:
-    """The edges of a column's bins, in its own unit."""
+    """The edges of a column's bins, in its own unit. On a page, they may be text already."""
+    if cuts.dtype.kind == "U":
+        return [*map(str, cuts)]
     if kind == "date":
         return [str(text).replace("T", " ") for text in map(_date, cuts)]
     if kind == "time":
         return [_time_of_day(cut) for cut in cuts]
     if kind == "duration":
         return [_duration(cut) for cut in cuts]
-    years = bool(((cuts >= 1500) & (cuts <= 2200) & (cuts % 1 == 0)).all())
+    years = bool(((cuts >= 1500) & (cuts <= 2200) & (cuts == cuts.round())).all())
     return [_number(cut, "" if years else ",") for cut in cuts]
 
 
@@ -61,11 +63,12 @@ def cell_text(cell: pa.Array, kind: str) -> str:
         return "missing"
     if kind == "category":
         return level_text(cell[0].as_py())
-    values = cell.to_numpy(zero_copy_only=False)
-    return cut_texts(values, kind)[0] if np.isfinite(values[0]) else str(values[0])
+    return cut_texts(cell.to_numpy(zero_copy_only=False), kind)[0]
 
 
 def _number(value: Any, separator: str) -> str:
+    if np.isinf(value):
+        return str(value)
     if value.dtype.kind in "iu" or (value % 1 == 0 and abs(value) < 1e15):
         return f"{int(value):{separator}}"
     if not 1e-5 <= abs(value) < 1e15:

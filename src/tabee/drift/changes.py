@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tabee.columns.values import percent
 from tabee.drift.sets import Variable
 from tabee.engine.arrays import Bools
+from tabee.phrases import Phrase
 from tabee.results.findings import Finding, Meter
 
 
@@ -26,10 +27,10 @@ class Change:
         return self.finding.evidence["size"]
 
 
-def before_and_now(label: str, before: float, now: float) -> tuple[Meter, Meter]:
+def before_and_now(label: object, before: float, now: float) -> tuple[Meter, Meter]:
     return (
-        Meter(f"{label}, before", before, stressed=False, figure=percent(before)),
-        Meter(f"{label}, now", now, figure=percent(now)),
+        Meter(Phrase(label, ", before"), before, stressed=False, figure=percent(before)),
+        Meter(Phrase(label, ", now"), now, figure=percent(now)),
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from tabee.columns.readings import Reading
 from tabee.columns.schema import Skip
 from tabee.columns.typical import commonest
-from tabee.columns.values import column_title, level_text, percent
+from tabee.columns.values import column_title, percent
 from tabee.drift import thresholds
 from tabee.drift.changes import Change, before_and_now, figures
 from tabee.drift.histograms import Histograms
@@ -16,11 +16,11 @@ from tabee.drift.sets import Sets, SharedColumn
 from tabee.drift.units import Conversion, find_conversion
 from tabee.engine.arrays import Bools
 from tabee.engine.bins import Levels
-from tabee.errors import listing, with_examples
 from tabee.inputs.arrow import as_floats
+from tabee.phrases import Phrase
 from tabee.results.findings import Finding
-from tabee.rules import wording
-from tabee.rules.predicates import OneOf, from_bins
+from tabee.results.quotes import Where
+from tabee.rules.predicates import from_bins
 
 MOST_LEVELS_NAMED = 3
 
@@ -105,28 +105,29 @@ def shifts(sets: Sets, new_levels: Sequence[Change]) -> Iterator[Change]:
 
 def _shift(values: SharedColumn, own: SharedColumn, sets: Sets) -> Change:
     """`values` is the column `own`, with only the rows that were tested."""
-    column, title = own.discreet, column_title(own.origin)
-    chosen = _telling_bins(values.discreet_counts, isinstance(column.bins, Levels))
-    predicate = from_bins(column, chosen)
-    condition = wording.text(predicate, [own.name] if column.unlisted else [])
-    before, now = (float(shares[chosen].sum()) for shares in own.discreet_counts.shares)
+    column, title = own.column, column_title(own.origin)
+    chosen = _telling_bins(values.counts, isinstance(column.bins, Levels))
+    condition = Where(from_bins(column, chosen), sets.source.rows + sets.old_rows)
+    before, now = (float(shares[chosen].sum()) for shares in own.counts.shares)
     size = values.fair_counts.moved * values.counts.new.sum() / sets.source.rows
     finding = Finding(
         "column_shift",
         "warning",
         (own.origin,),
-        f"{title} has shifted. The share of rows where {condition} went from {percent(before)} to "
-        f"{percent(now)}.",
+        Phrase(
+            f"{title} has shifted. The share of rows where ",
+            condition,
+            f" went from {percent(before)} to {percent(now)}.",
+        ),
         "Find out whether the population or the measurement changed, and check the model on "
         "those rows.",
         figures(size, before, now),
         before_and_now(condition, before, now),
     )
-    if column.unlisted and isinstance(predicate, OneOf) and not predicate.negated:
-        names = listing([*map(level_text, predicate.levels)], MOST_LEVELS_NAMED)
-        finding = replace(finding, message=with_examples(finding.message, names))
     if column.reading.kind == "date" and values.counts.shares[1][_latest_bins(own)].sum() > 1 / 2:
-        message = f"{title} has moved on: {condition} on {percent(now)} of the new rows."
+        message = Phrase(
+            f"{title} has moved on: ", condition, f" on {percent(now)} of the new rows."
+        )
         advice = "Nothing, if the new rows are simply later ones."
         return Change(replace(finding, severity="info", message=message, advice=advice), own)
     if column.reading.kind == "number" and not column.reading.is_length:

@@ -9,9 +9,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from tabee.backends.batch import Batch
-from tabee.columns.keys import holds_keys
 from tabee.columns.readings import Column
-from tabee.columns.values import column_title, level_text, percent
+from tabee.columns.values import column_title, percent
 from tabee.drift import thresholds
 from tabee.drift.changes import Change, before_and_now, figures
 from tabee.drift.histograms import Histograms
@@ -19,9 +18,11 @@ from tabee.drift.rare_levels import many_new_levels
 from tabee.drift.sets import Sets, SharedColumn
 from tabee.engine.arrays import Bools, Floats
 from tabee.engine.bins import MAX_LEVELS, RARE_LEVEL_ROWS, Level, Levels
-from tabee.errors import counted, listing, with_examples
+from tabee.errors import counted
 from tabee.inputs.arrow import decoded
+from tabee.phrases import Phrase, listed
 from tabee.results.findings import Finding
+from tabee.results.quotes import Value
 from tabee.rules.predicates import OneOf
 
 MOST_TALLIED = 1000  # levels in each batch; a rarer one is under `LEAST_NEW_LEVEL`
@@ -94,19 +95,20 @@ def _most_rows_before(own: SharedColumn, sets: Sets) -> float:
 
 def _change(own: SharedColumn, found: dict[Level, int], sets: Sets) -> Change:
     title, share = column_title(own.name), sum(found.values()) / sets.source.rows
-    names, before = listing([*map(level_text, found)], 3), _most_rows_before(own, sets)
-    private = own.discreet.unlisted or holds_keys(Column(own.column.reading, Levels(tuple(found))))
+    values = [Value(own.column.reading, level, rows) for level, rows in found.items()]
+    before = _most_rows_before(own, sets)
     had = f"At most {before:,.0f} explained rows had" if before else "No explained row had"
-    message = (
-        f"{title} has {'a new level' if len(found) == 1 else counted(len(found), 'new level')}"
-        f"{'' if private else f', {names},'} on {percent(share)} of the rows. "
-        f"{had} {'it' if len(found) == 1 else 'any one of them'}."
+    message = Phrase(
+        f"{title} has {'a new level' if len(found) == 1 else counted(len(found), 'new level')}, ",
+        listed(values, 3),
+        f", on {percent(share)} of the rows. ",
+        f"{had} {'it' if len(found) == 1 else 'any one of them'}.",
     )
     finding = Finding(
         "new_level",
         "warning",
         (own.name,),
-        with_examples(message, names) if private else message,
+        message,
         "Check for a new spelling of an old level. If it is truly new, see how the model treats a "
         "level that it was not trained on.",
         figures(share, 0, share),

@@ -77,7 +77,7 @@ def _of_same_rows(sets: Sets, old: Ints, new: Ints) -> Iterator[Change]:
         return
     share, step = float(moved.mean()), float(np.median(steps[moved]))
     marked = np.isin(np.arange(len(now)), new[moved])
-    subgroup = describe(sets, marked) if share < 1 / 2 else None
+    rule = describe(sets, marked) if share < 1 / 2 else None
     message = (
         f"The rows are the same as before, but {percent(share)} of them have other vectors, "
         f"typically {step:.2g} times as far from their old ones as two random rows are apart."
@@ -85,12 +85,12 @@ def _of_same_rows(sets: Sets, old: Ints, new: Ints) -> Iterator[Change]:
     finding = Finding(
         "mapping_change",
         "error",
-        subgroup.rule.columns if subgroup else (),
-        with_rule(message, subgroup),
+        rule.columns if rule else (),
+        with_rule(message, rule, marked.sum()),
         _ADVICE,
         {"size": share, "distance": step},
         (Meter("rows with another vector", share, figure=percent(share)),),
-        rule=subgroup.rule if subgroup else None,
+        rule=rule,
     )
     yield Change(finding, novel=marked)
 

@@ -13,16 +13,17 @@ from tabee.drift.sets import Sets
 from tabee.engine.arrays import Bools, Floats
 from tabee.engine.neighbours import nearest_others
 from tabee.engine.repeats import fingerprints, units
-from tabee.errors import with_examples
+from tabee.phrases import Phrase, separated
 from tabee.results.cohorts import Cohort
+from tabee.results.conditions import Rule
 from tabee.results.findings import Finding, Meter
-from tabee.results.subgroups import Subgroup, find_subgroup
+from tabee.results.quotes import CohortLabel, Where
+from tabee.results.subgroups import find_subgroup
 
 MOST_COHORTS_NAMED = 3
 
 
 def cohort_shares(sets: Sets, cohorts: Sequence[Cohort]) -> Iterator[Change]:
-    """`cohorts` are as a shared page may describe them."""
     if sets.cohorts is None or not sets.cohorts.counts.differ(thresholds.COHORT_ALPHA):
         return
     counts = sets.cohorts.counts
@@ -32,18 +33,20 @@ def cohort_shares(sets: Sets, cohorts: Sequence[Cohort]) -> Iterator[Change]:
     columns: list[str] = []
     picture: list[Meter] = []
     for n in leading[sizes[leading] >= sizes.max() / 3]:
-        title = cohorts[n].title if n < len(cohorts) else "Rows with another label"
-        rule = cohorts[n].rule if n < len(cohorts) else None
+        title, rule = Phrase("Rows with another label"), None
+        if n < len(cohorts):
+            title, rule = Phrase("Cohort ", CohortLabel(cohorts[n].label)), cohorts[n].rule
         columns += rule.columns if rule else ()
         verb = "grew" if now[n] > before[n] else "shrank"
         shares = f"from {percent(before[n])} to {percent(now[n])}"
-        sentences.append(f"{title} {verb} {shares}{f': {rule}' if rule else ''}.")
+        described = (": ", Where(rule.predicate, cohorts[n].size)) if rule else ()
+        sentences.append(Phrase(title, f" {verb} {shares}", *described, "."))
         picture += before_and_now(title, float(before[n]), float(now[n]))
     finding = Finding(
         "cohort_share",
         "warning",
         tuple(dict.fromkeys(columns)),
-        " ".join(sentences),
+        separated(sentences, " "),
         "Check the model's results in the cohorts that grew.",
         figures(counts.moved, before[leading[0]], now[leading[0]]),
         tuple(picture),
@@ -73,17 +76,18 @@ def new_region(sets: Sets) -> Iterator[Change]:
     before, now = (float(shares[0]) for shares in counts.shares)
     if now - before < thresholds.LEAST_MOVED or counts.exact_p_value() >= thresholds.REGION_ALPHA:
         return
-    subgroup = describe(sets, outside)
+    rule = describe(sets, outside)
+    message = f"{percent(now)} of the new rows lie where no explained row did."
     finding = Finding(
         "new_region",
         "warning",
-        subgroup.rule.columns if subgroup else (),
-        with_rule(f"{percent(now)} of the new rows lie where no explained row did.", subgroup),
+        rule.columns if rule else (),
+        with_rule(message, rule, outside.sum()),
         "Check the model on those rows, and explain the new set to see their cohorts.",
         figures(now - before, before, now),
         before_and_now("far from the other rows", before, now),
         tuple(sets.sample.row_numbers[outside].tolist()),
-        subgroup.rule if subgroup else None,
+        rule,
     )
     yield Change(finding, novel=outside)
 
@@ -94,7 +98,7 @@ def typical_distance(points: Floats) -> float:
     return float(np.median(distances) or distances.mean() or 1)
 
 
-def describe(sets: Sets, marked: Bools) -> Subgroup | None:
+def describe(sets: Sets, marked: Bools) -> Rule | None:
     """The rule of some sampled new rows. It has bins of its own, so it can name new levels."""
     table, options = sets.sample.table, sets.model.options
     columns = [
@@ -105,12 +109,13 @@ def describe(sets: Sets, marked: Bools) -> Subgroup | None:
     return find_subgroup(columns, table, marked)
 
 
-def with_rule(message: str, subgroup: Subgroup | None) -> str:
-    if subgroup is None:
+def with_rule(message: str, rule: Rule | None, rows: int) -> str:
+    """The message about so many `rows`, and their rule if they have one."""
+    if rule is None:
         return message
-    rule = subgroup.discreet
-    message += (
-        f" They are the rows where {rule}: that holds for {percent(rule.recall)} of them, and "
-        f"{percent(rule.precision)} of the rows that match are among them."
+    return Phrase(
+        f"{message} They are the rows where ",
+        Where(rule.predicate, rows),
+        f": that holds for {percent(rule.recall)} of them, and {percent(rule.precision)} of the "
+        "rows that match are among them.",
     )
-    return with_examples(message, subgroup.rule.text) if rule.private else message

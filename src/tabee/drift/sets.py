@@ -6,7 +6,6 @@ import numpy as np
 
 from tabee.backends.batch import Batch
 from tabee.backends.source import Source
-from tabee.columns.labels import bin_labels
 from tabee.columns.readings import Column, with_flags
 from tabee.drift import thresholds
 from tabee.drift.histograms import Histograms
@@ -16,9 +15,7 @@ from tabee.engine.repeats import Repeats, fingerprints
 from tabee.model.count import count, label
 from tabee.model.model import UNASSIGNED, Model
 from tabee.model.sample import MAP_ROWS, MapSample, comparable_points, sample_size
-from tabee.results.cohorts import Histogram
 from tabee.results.scorecard import Scorecard
-from tabee.results.sharing import shareable
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +29,9 @@ class Variable:
 
 @dataclass(frozen=True, eq=False)
 class SharedColumn(Variable):
-    """A column that both sets have.
-
-    discreet: the column as a shared page may spell it; `merged` says where each bin lies in it.
-    """
+    """A column that both sets have."""
 
     column: Column
-    discreet: Column
-    merged: Ints
 
     @property
     def name(self) -> str:
@@ -56,10 +48,6 @@ class SharedColumn(Variable):
         return np.append(self.counts.old[:-2] == 0, [True, False])
 
     @property
-    def discreet_counts(self) -> Histograms:
-        return self.counts.regrouped(self.merged, self.discreet.bins.size)
-
-    @property
     def fair_counts(self) -> Histograms:
         """With rare levels under "other". They owe their bins to luck, so they seem to shrink."""
         bins, counts = self.column.bins, self.counts
@@ -71,20 +59,6 @@ class SharedColumn(Variable):
             least = max(least, rarest + 4 * np.sqrt(rarest))
         kept = np.append(counts.common(least)[:-1], True)
         return counts.regrouped(np.where(kept, np.arange(bins.size), bins.other), bins.size)
-
-    def histogram(self) -> Histogram:
-        """For a page: the new rows in the place of a cohort, against the explained ones."""
-        counts, (labels, edges) = self.discreet_counts, bin_labels(self.discreet)
-        used = np.flatnonzero(counts.pooled)
-        new, old = (tuple(own[used].astype(int).tolist()) for own in (counts.new, counts.old))
-        return Histogram(
-            tuple(labels[i] for i in used),
-            new,
-            old,
-            (False,) * len(used),
-            int((used < self.discreet.bins.ordered_bins).sum()),
-            tuple(edges[i] for i in used),
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +88,7 @@ class Sets:
 
 def gather(card: Scorecard, k: int, drawn: MapSample, source: Source) -> Sets:
     """Count and sample the new rows. `source` may lack columns, and vectors of the right width."""
-    model, discreet = card.model, shareable(card)
+    model = card.model
     sample, uniform = source.sample(MAP_ROWS, model.options.seed), slice(drawn.uniform_rows)
     present = set(sample.table.column_names)
     places = [j for j, c in enumerate(model.schema.with_target) if {*c.reading.sources} <= present]
@@ -135,12 +109,10 @@ def gather(card: Scorecard, k: int, drawn: MapSample, source: Source) -> Sets:
         return Variable(Histograms(old, new, inflation), old_codes, new_codes)
 
     shared = []
-    assert discreet.merged is not None
     for j, column in zip(places, columns, strict=True):
         codes = drawn.codes[j, uniform], column.encode(sample.table)
         own = variable(card.tables[j].totals, totals[column.name], *codes)
-        shown = discreet.model.schema.with_target[j]
-        shared.append(SharedColumn(own.counts, *codes, column, shown, discreet.merged[j]))
+        shared.append(SharedColumn(own.counts, *codes, column))
     cohorts, partition = None, model.partition(k)
     sizes, labels = card.sizes(k).astype(float), partition.number(drawn.labels)[uniform]
     if grouping:  # labels that the explained rows did not have count as unassigned

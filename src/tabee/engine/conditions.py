@@ -36,10 +36,11 @@ def best_bins(counts: Floats, totals: Floats, bins: Bins) -> Bools:
 
 def _holds_codes(bins: Bins, totals: Floats) -> bool:
     """Whether every row is on one of a few whole numbers, which may be names and not amounts."""
-    if not isinstance(bins, Ranges) or bins.cuts.dtype.kind not in "iuf":
+    if not isinstance(bins, Ranges) or bins.cuts.dtype.kind in "mM":
         return False
     alone = np.array([False, *(bins.cuts[1:] == bins.cuts[:-1]), False])
-    return bool(len(bins.cuts) and (bins.cuts % 1 == 0).all() and not totals[:-1][~alone].any())
+    whole = bins.cuts.dtype.kind != "f" or (bins.cuts % 1 == 0).all()
+    return bool(len(bins.cuts) and whole and not totals[:-1][~alone].any())
 
 
 def _best_run(lift: Floats, totals: Floats, ordered: int, price: float) -> Bools:

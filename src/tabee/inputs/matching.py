@@ -11,12 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabee.engine.arrays import Ints
-from tabee.errors import OtherLengthError, TabeeError, counted, listing, option, with_examples
+from tabee.errors import OtherLengthError, TabeeError, counted, listing, option
 from tabee.inputs.arrow import as_floats, decoded, plain
 from tabee.inputs.embeddings import Embedding, as_embedding, column_vectors, is_distinct
 from tabee.inputs.frames import Table, find_column
 from tabee.inputs.naming import as_tuple, own_columns, stem, whereabouts
 from tabee.inputs.vectors import Vectors, is_number
+from tabee.phrases import with_examples
 
 
 @dataclass(frozen=True)

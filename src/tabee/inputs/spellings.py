@@ -14,8 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabee.engine.bins import FEW_VALUES, MAX_LEVELS
-from tabee.errors import TabeeError, listing, with_examples, worded
+from tabee.errors import TabeeError, listing, worded
 from tabee.inputs import lookalikes
+from tabee.phrases import with_examples
 
 KINDS = ("category", "number", "decimal-comma", "date", "day-first", "month-first")
 MISSING = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "?", "-", "--", ".", "..", "...")

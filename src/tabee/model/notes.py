@@ -7,9 +7,10 @@ from tabee.columns.schema import Schema
 from tabee.columns.values import column_title
 from tabee.engine.bins import Levels
 from tabee.engine.repeats import FEW_VECTORS
-from tabee.errors import counted, listing, with_examples
+from tabee.errors import counted, listing
 from tabee.model.clustering import Clustering
 from tabee.model.count import Counts
+from tabee.phrases import with_examples
 
 
 def of_sample(rows: int, partial: bool, clustered: bool) -> Iterator[str]:

@@ -21,7 +21,7 @@ from tabee.engine.bins import Levels, Ranges
 from tabee.engine.drivers import Driver
 from tabee.engine.geometry import Shape, Spread
 from tabee.engine.space import Space
-from tabee.errors import TabeeError, with_examples
+from tabee.errors import TabeeError
 from tabee.model.clustering import Geometry
 from tabee.model.control import Control
 from tabee.model.count import Counts
@@ -32,9 +32,10 @@ from tabee.model.projection import Projection, Scale
 from tabee.model.row_order import Misalignment
 from tabee.model.sample import MapSample
 from tabee.options import Options, OwnClusterer
+from tabee.phrases import EXAMPLES, with_examples
 from tabee.rules import predicates
 
-VERSION = 2
+VERSION = 3
 MAX_UNPACKED_BYTES = 2**30
 _MANIFEST, _DIGEST = "tabee.json", "sha256"
 _INLIER_CENTRES = "space.havens"  # their name in the file
@@ -60,7 +61,10 @@ _DAMAGE = (
 
 @dataclass(frozen=True)
 class Saved:
-    """A model and its counts, with the options and the k under which they were last scored."""
+    """A model and its counts, with the options and the k under which they were last scored.
+
+    verdicts: what the privacy policy found in the rows, as plain data; from format 3.
+    """
 
     model: Model
     counts: Counts
@@ -68,6 +72,7 @@ class Saved:
     options: Options
     k: int
     descriptions: Mapping[int, Description | None]
+    verdicts: Mapping[str, Any] | None
 
 
 def pack(saved: Saved) -> bytes:
@@ -103,6 +108,7 @@ def pack(saved: Saved) -> bytes:
         "organisation": model.organisation and asdict(model.organisation),
         "control": model.control and _control_data(model.control, arrays),
         "projection": model.projection and _projection_data(model.projection, arrays),
+        "privacy": saved.verdicts,
         "sketch": _split(saved.sample, "sketch", arrays),
         **{key: getattr(model, name) for name, key in _PLAIN_FIELDS.items()},
     }
@@ -148,11 +154,9 @@ def unpack(path: Path) -> Saved:
 def _saved(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> Saved:
     columns = [_column(data) for data in manifest["columns"]]
     explaining, target = (columns[:-1], columns[-1]) if manifest["has_target"] else (columns, None)
-    # Format 1 named the outliers' rows inside the sentence, where a page cannot leave them out.
-    manifest["notes"] = [
-        re.sub(r" \((rows [^;]*); see outliers\)\.$", with_examples("; see outliers.", r"\1"), note)
-        for note in manifest["notes"]
-    ]
+    manifest["notes"] = [*map(_phrase, manifest["notes"])]
+    for key in ("skipped", "converted"):
+        manifest[key] = {name: _phrase(note) for name, note in manifest[key].items()}
     model = Model(
         options=_options(manifest["fitted_options"]),
         schema=Schema(
@@ -192,7 +196,15 @@ def _saved(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> Saved:
             p.k: _description(manifest.get("descriptions", {}).get(str(p.k)))
             for p in model.partitions
         },
+        manifest.get("privacy"),
     )
+
+
+def _phrase(note: str) -> str:
+    """A note with its examples set apart again. Format 1 had the outliers' inside the sentence."""
+    note = re.sub(r" \((rows [^;]*); see outliers\)\.$", rf"; see outliers.{EXAMPLES}\1]", note)
+    text, _, examples = note.partition(EXAMPLES)
+    return with_examples(text, examples[:-1]) if examples else text
 
 
 def _split(value: Any, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:

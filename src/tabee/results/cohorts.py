@@ -219,8 +219,7 @@ def build_evidence(
     chosen = best_bins(counts, totals, column.bins)
     predicate, chosen = _predicate(column, chosen, counts, totals)
     figures = shares_of(counts[chosen].sum(), totals[chosen].sum(), counts.sum(), totals.sum())
-    private = [column.name] if column.unlisted else []
-    condition = Condition(predicate, wording.text(predicate, private), *figures)
+    condition = Condition(predicate, wording.text(predicate), *figures)
     strength = strength_of(condition.recall - condition.elsewhere)
     return Evidence(
         column.name,
@@ -230,7 +229,7 @@ def build_evidence(
         strength if measures.significant[at] else "none",
         both_shares(condition.recall, condition.support, sides),
         condition,
-        _histogram(column, counts, totals, chosen),
+        build_histogram(column, counts, totals, chosen),
     )
 
 
@@ -264,7 +263,7 @@ def build_target(
     column: Column, counts: Floats, totals: Floats, whole: str, medians: Sequence[str]
 ) -> TargetSummary:
     """`medians` are the cohort's and that of all rows, if they are known."""
-    histogram = _histogram(column, counts, totals, np.zeros(len(counts), bool))
+    histogram = build_histogram(column, counts, totals, np.zeros(len(counts), bool))
     cohort, table = histogram.shares()
     labels, ordered = histogram.labels, histogram.ordered
     if any(edge is not None for edge in histogram.edges) and cohort[:ordered].any():
@@ -289,8 +288,8 @@ def _median(shares: Floats) -> int:
     return int(np.searchsorted(np.cumsum(shares), shares.sum() / 2))
 
 
-def _histogram(column: Column, counts: Floats, totals: Floats, chosen: np.ndarray) -> Histogram:
-    used = np.flatnonzero(totals)
+def build_histogram(column: Column, counts: Floats, totals: Floats, chosen: Bools) -> Histogram:
+    used = np.flatnonzero(counts + totals)
     labels, edges = bin_labels(column)
     return Histogram(
         tuple(labels[i] for i in used),

@@ -1,6 +1,6 @@
 """The map's points, classed by a column's value in their neighbourhood."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,24 +47,45 @@ class Colouring:
         return np.where(2 * below[:, -1] >= counts.sum(axis=1), median, commonest)
 
 
-def colourings(card: Scorecard, k: int, named: Collection[str], groups: int) -> list[Colouring]:
-    """The `named` columns, and as many more as fit a page with this many `groups` of points."""
-    columns = card.model.schema.with_target
-    listed = [j for j, column in enumerate(columns) if not column.unlisted]
+def colourings(
+    card: Scorecard, k: int, named: Mapping[str, Collection[str]], groups: int, colours: int
+) -> list[Colouring]:
+    """The `named` columns, and as many more as fit a page with this many `groups` of points.
+
+    A legend has so many `colours`, and a column's labels are those that a legend can show: its
+    most telling levels, and the `named` ones. Where levels tell nothing, none is the most telling.
+    """
+    columns, significant = card.model.schema.with_target, card.measures.significant
+    listed = [
+        j
+        for j, (table, telling) in enumerate(
+            zip(card.tables, [*map(np.any, significant.T), True], strict=False)
+        )
+        if telling or table.ordered_bins or np.count_nonzero(table.totals[:-2]) <= colours
+    ]
     needed = {j for j in listed if columns[j].name in named}
     room = max(len(needed), min(PAGE_BYTES // groups, MOST_COLUMNS))
     listed.sort(key=lambda j: j not in needed)
-    return [_colouring(card, k, j) for j in sorted(listed[:room])]
+    return [
+        _colouring(card, k, j, named.get(columns[j].name, ()), colours)
+        for j in sorted(listed[:room])
+    ]
 
 
-def _colouring(card: Scorecard, k: int, position: int) -> Colouring:
+def _colouring(
+    card: Scorecard, k: int, position: int, named: Collection[str], colours: int
+) -> Colouring:
     column, table = card.model.schema.with_target[position], card.tables[position]
     labels, counts = bin_labels(column)[0], table.counts[card.places[k]]
     lift = (counts / counts.sum(axis=1, keepdims=True)).max(axis=0)
     lift -= table.totals / table.totals.sum()
-    used = np.flatnonzero(table.totals)
-    by_lift = used[np.argsort(-lift[used], kind="stable")][:MOST_CLASSES]
-    shown, missing = np.sort(by_lift), len(labels) - 1
+    used, missing = np.flatnonzero(table.totals), len(labels) - 1
+    by_lift = used[np.argsort(-lift[used], kind="stable")]
+    if not table.ordered_bins:  # a legend names one more level, where that is all of the rest
+        leading = np.cumsum(by_lift != missing) <= colours + (len(used) <= colours + 1)
+        by_lift = by_lift[leading | [i == missing or labels[i] in named for i in by_lift]]
+    by_lift = by_lift[:MOST_CLASSES]
+    shown = np.sort(by_lift)
     lookup = np.full(len(labels), len(shown))
     lookup[shown] = np.arange(len(shown))
     return Colouring(
@@ -73,6 +94,6 @@ def _colouring(card: Scorecard, k: int, position: int) -> Colouring:
         int((shown < table.ordered_bins).sum()),
         [] if table.ordered_bins else lookup[by_lift[by_lift != missing]].tolist(),
         int(lookup[missing]) if missing in shown else None,
-        lookup if card.merged is None else lookup[card.merged[position]],
+        lookup[np.argsort(card.bin_orders[position])] if card.bin_orders else lookup,
         position,
     )

@@ -6,7 +6,6 @@ from typing import Literal
 
 from tabee.columns.values import visible
 from tabee.results.conditions import Rule
-from tabee.results.subgroups import Subgroup
 
 Metric = Literal["accuracy", "balanced accuracy", "R²"]
 
@@ -18,7 +17,8 @@ class Agreement:
     flows: the rows in each cohort of the first (down) and of the second (across).
     moved: the table positions of the rows whose neighbours differ most.
     same_geometry: one is the other, rotated, moved or scaled.
-    subgroup: describes the rows whose neighbours changed far more than the others', if a rule can.
+    rule: describes the rows whose neighbours changed far more than the others', if one can. Its
+        `support` is the share of all rows that match it.
     """
 
     adjusted_rand_index: float
@@ -26,12 +26,7 @@ class Agreement:
     flows: list[list[int]]
     moved: list[int]
     same_geometry: bool
-    subgroup: Subgroup | None = field(default=None, repr=False)
-
-    @property
-    def rule(self) -> Rule | None:
-        """The rule of those rows. Its `support` is the share of all rows that match it."""
-        return self.subgroup.rule if self.subgroup else None
+    rule: Rule | None = field(default=None, repr=False)
 
 
 def same_geometries(

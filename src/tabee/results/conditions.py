@@ -148,7 +148,7 @@ class Rule(Filter):
 
     held_out_f1: the F1 to expect on fresh rows. It is lower than `f1` when the rule was fitted on
         much of the table, and `strength` follows it.
-    private: on a shared page, its text counts some values where it would list them.
+    masked: on a page, it has stand-ins for hidden values, and so selects no rows.
 
     >>> rule = explanation.cohorts[0].rule
     >>> bool((explanation.labels[rule.mask(table)] == 0).mean() == rule.precision)
@@ -160,7 +160,7 @@ class Rule(Filter):
     conditions: tuple[Condition, ...] = field(repr=False)
     held_out_f1: float
     strength: Strength
-    private: bool = field(default=False, repr=False)
+    masked: bool = field(default=False, repr=False)
 
     @property
     def f1(self) -> float:

@@ -1,11 +1,10 @@
 """The findings of an audit or of a check for drift, as data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Literal, Self, get_args
+from dataclasses import dataclass
+from typing import Literal, get_args
 
 from tabee.columns.values import column_title
-from tabee.errors import without_examples
 from tabee.results.conditions import Filter
 
 Severity = Literal["info", "warning", "error"]
@@ -52,7 +51,3 @@ class Finding:
     @property
     def title(self) -> str:
         return self.kind.replace("_", " ")
-
-    def shareable(self) -> Self:
-        """Without what may point at single rows: their values, their positions and the rule."""
-        return replace(self, message=without_examples(self.message), rows=(), rule=None)

@@ -18,7 +18,6 @@ from tabee.model.sample import MapSample
 from tabee.threads import single_blas
 
 FEWEST_FOR_UMAP = 50  # it joins each point to 15 neighbours, which among fewer says little
-NEIGHBOURHOOD_POINTS = 10  # a shared page says nothing about fewer points than this
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,15 +36,16 @@ class Map:
         by_place: Ints = np.lexsort([*self.sample.labels, *self.xy.T])
         return np.random.default_rng(0).permutation(by_place)
 
-    @cached_property
-    def neighbourhoods(self) -> Ints:
-        """For each point, the number of a group of at least ten that lie together.
+    def neighbourhoods(self, least: int) -> Ints:
+        """For each point, the number of a group of at `least` so many that lie together.
 
         Groups are halved across their longer side, at a wide gap near the middle, until small.
         """
+        if least == 1:
+            return np.argsort(self.order)
         numbers, pending, done = np.zeros(len(self.xy), np.intp), [self.order], 0
         while pending:
-            group, least = pending.pop(), NEIGHBOURHOOD_POINTS
+            group = pending.pop()
             if len(group) < 2 * least:
                 numbers[group], done = done, done + 1
                 continue

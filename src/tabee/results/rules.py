@@ -4,47 +4,29 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tabee.columns.readings import Column
-from tabee.engine.bins import Levels
 from tabee.model.describing import CountedRule, Description
 from tabee.results.cohorts import Evidence
 from tabee.results.conditions import Condition, Rule, shares_of, strength_of
 from tabee.results.scorecard import Scorecard
 from tabee.rules import wording
-from tabee.rules.predicates import Leaf, OneOf
 
 
-def build_rule(card: Scorecard, counted: CountedRule, size: int, rows: int) -> Rule:
+def build_rule(counted: CountedRule, size: int, rows: int) -> Rule:
     """The rule of a cohort of this `size`, among this many `rows`."""
     leaves, (whole, *parts) = counted.predicate.conditions, counted.counts
-    columns = {column.name: column for column in card.model.schema.columns}
-    private = [
-        leaf.column
-        for leaf in leaves
-        if card.merged is not None and not _may_be_listed(leaf, columns.get(leaf.column))
-    ]
     held_out = max(2 * whole[0] / (size + whole[1]) - counted.optimism, 0)
     of_every_row = 2 * size / (size + rows)
     return Rule(
         counted.predicate,
-        wording.text(counted.predicate, private),
+        wording.text(counted.predicate),
         *shares_of(*whole, size, rows),
         tuple(
-            Condition(leaf, wording.text(leaf, private), *shares_of(*counts, size, rows))
+            Condition(leaf, wording.text(leaf), *shares_of(*counts, size, rows))
             for leaf, counts in zip(leaves, parts, strict=False)
         ),
         held_out,
         strength_of((held_out - of_every_row) / (1 - of_every_row)),
-        bool(private),
     )
-
-
-def _may_be_listed(leaf: Leaf, column: Column | None) -> bool:
-    if column is None:  # an entity's key
-        return False
-    if isinstance(leaf, OneOf) and isinstance(column.bins, Levels):
-        return not column.unlisted and set(leaf.levels) <= set(column.bins.levels)
-    return True
 
 
 def rule_from(evidence: Sequence[Evidence], size: int, rows: int) -> CountedRule | None:

@@ -29,7 +29,7 @@ class Scorecard:
     tables: each column's counts, then the target's. They stack the cohorts of every k, and
         `places` says where those of one k lie.
     whole: what the cohorts are compared with, such as "all rows".
-    merged: on a card for a shared page, the bin that each column's fitted bins now lie in.
+    bin_orders: on a page's card, which of its fitted bins each bin of each column is.
     """
 
     model: Model
@@ -40,7 +40,7 @@ class Scorecard:
     tables: list[Tabulation]
     measures: Measures
     choices: dict[int, Choice] = field(default_factory=dict)
-    merged: list[Ints] | None = None
+    bin_orders: Sequence[Ints] = ()
     _evidence: dict[tuple[int, int], Evidence] = field(default_factory=dict)
 
     @property

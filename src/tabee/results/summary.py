@@ -20,7 +20,6 @@ from tabee.model.describing import Description
 from tabee.model.row_order import Misalignment
 from tabee.options import Options
 from tabee.results.cohorts import Cohort, build_target
-from tabee.results.maps import NEIGHBOURHOOD_POINTS
 from tabee.results.rules import build_rule
 from tabee.results.scorecard import Scorecard
 from tabee.threads import single_blas
@@ -63,6 +62,9 @@ class Summary(Outcome):
     by_position: whether only their order ties the vectors to the rows.
     groups: how many clearly separate groups the embedding has, whatever k is.
     one_level_each: the column of which each of many cohorts is one level, if there is one.
+    weak: whether no rule or evidence is even moderate.
+    shared_rules: whether two cohorts have the same rule.
+    combined: whether only columns together tell the cohorts apart.
     rivals: the other k of nearly the same merit.
     """
 
@@ -84,6 +86,9 @@ class Summary(Outcome):
     by_position: bool
     groups: int
     one_level_each: str | None
+    weak: bool
+    shared_rules: bool
+    combined: bool
     rivals: tuple[int, ...]
     sweep: Mapping[int, Outcome]
     heat_map: Mapping[str, list[tuple[float, bool]]]
@@ -116,6 +121,9 @@ def summarise(card: Scorecard, k: int, options: Options, description: Descriptio
     columns = tuple(dict.fromkeys([*sweep[k].explaining_columns, *combined]))
     sweep[k] = replace(sweep[k], found=bool(columns), explaining_columns=columns)
     placed, rows = description.placed, int(card.sizes(k).sum())
+    rules = [own.rule for own in cohorts if own.rule]
+    evidence = [each for own in cohorts for each in own.evidence]
+    strengths = {own.strength for own in rules} | {own.strength for own in evidence}
     return Summary(
         **vars(sweep[k]),
         rows=rows,
@@ -136,6 +144,9 @@ def summarise(card: Scorecard, k: int, options: Options, description: Descriptio
         by_position=model.matched == BY_POSITION.how,
         groups=model.geometry.groups if model.geometry else 0,
         one_level_each=_one_level_each(cohorts),
+        weak=not {"strong", "moderate"} & strengths,
+        shared_rules=len({rule.text for rule in rules}) < len(rules),
+        combined=not evidence,
         rivals=tuple(
             n
             for n, own in sweep.items()
@@ -177,12 +188,12 @@ def _cohort(card: Scorecard, k: int, number: int, description: Description) -> C
     model, place, sizes = card.model, card.places[k].start + number, card.sizes(k)
     name, target, table = model.partition(k).names[number], model.schema.target, card.tables[-1]
     rule, medians = description.rules[number], description.medians
-    cohort = Cohort(
+    return Cohort(
         name,
         ".".join(filter(None, [model.parent, level_text(name)])),
         int(sizes[number]),
         float(sizes[number] / sizes.sum()),
-        build_rule(card, rule, int(sizes[number]), int(sizes.sum())) if rule else None,
+        build_rule(rule, int(sizes[number]), int(sizes.sum())) if rule else None,
         tuple(card.evidence(place, column) for column in card.choices[k].columns[number]),
         build_target(
             target,
@@ -196,11 +207,8 @@ def _cohort(card: Scorecard, k: int, number: int, description: Description) -> C
         number >= k - model.partition(k).pockets,
         functools.partial(card.ranked, place),
         entities=description.entities[number] if description.entities else None,
-        members=description.members[number] if description.members and card.merged is None else (),
+        members=description.members[number] if description.members else (),
     )
-    if card.merged is not None and cohort.size < NEIGHBOURHOOD_POINTS:
-        return replace(cohort, rule=None, evidence=(), target=None, withheld=True)
-    return cohort
 
 
 def _structure(card: Scorecard, k: int) -> Structure | None:

@@ -37,8 +37,11 @@ def settled(clause: Clause, vacancy: Vacancy) -> tuple[Leaf, Clause]:
         end, high, above_high = _edge(axis, stop, (begin, len(axis.order)), 1, vacancy)
     mask = axis.rows_in(0, 0, missing)
     mask[axis.order[begin:end]] = True
-    if low is None and above_high and high == axis.values[0] == 0:  # "= 0", rather than "≤ 0"
+    # "= 0", rather than "≤ 0", and likewise for an infinity.
+    if low is None and above_high and high == axis.values[0] and high in (0, -np.inf):
         low = high
+    elif low is not None and low.dtype.kind == "f" and low == np.inf:
+        high, above_high = low, True
     between = Between(axis.reading, low, high, not above_low, above_high, missing)
     return between, replace(clause, mask=mask)
 
@@ -101,8 +104,9 @@ def _edge(
         ends = values.searchsorted(value), values.searchsorted(value, "right")
         if np.isfinite(value) and ends[1] - ends[0] >= max(HEAVY * len(values), FEW_VALUES):
             return int(ends[above]), value, above
-    if not np.isfinite(high):  # every finite value lies below
-        value = low if np.isfinite(low) else low.dtype.type(0)
-        return int(values.searchsorted(value, "right")), value, True
-    value = roundest(low, high) if np.isfinite(low) else high
-    return int(values.searchsorted(value)), value, False
+    if np.isfinite(low) and np.isfinite(high):
+        value = roundest(low, high)
+        return int(values.searchsorted(value)), value, False
+    # Beside an infinity the edge is that infinity, and not the one row's value next to it.
+    value, above = (high, False) if np.isfinite(low) else (low, True)
+    return int(values.searchsorted(value, "right" if above else "left")), value, above

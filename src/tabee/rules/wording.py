@@ -1,7 +1,6 @@
 """A predicate in words. A condition holds for missing values only where it says so."""
 
 from collections import defaultdict
-from collections.abc import Collection
 
 import numpy as np
 
@@ -13,15 +12,12 @@ LONGEST_LIST = 6
 EXAMPLES = 3  # of a longer list
 
 
-def text(predicate: Predicate, private: Collection[str] = ()) -> str:
-    """For example "Elevation ≥ 3,071 and Soil_Type is not Soil_29".
-
-    The levels of the `private` columns are counted, and never listed.
-    """
+def text(predicate: Predicate) -> str:
+    """For example "Elevation ≥ 3,071 and Soil_Type is not Soil_29"."""
     if isinstance(predicate, And | Or):
         if isinstance(predicate, Or) and all(_is_end(part, predicate) for part in predicate.parts):
             return " or ".join(text(part) for part in predicate.parts)
-        return _junction(predicate, private)
+        return _junction(predicate)
     title, origin = column_title(predicate.column), column_title(predicate.reading.origin)
     if isinstance(predicate, Missing):
         return f"{origin} is {'not ' if predicate.negated else ''}missing"
@@ -31,10 +27,10 @@ def text(predicate: Predicate, private: Collection[str] = ()) -> str:
         return _terms([predicate], "")
     elif not predicate.levels:
         return f"{title} is {'anything' if predicate.negated else 'nothing'}"
-    elif _is_one_number(predicate) and predicate.column not in private:
+    elif _is_one_number(predicate):
         words = f"{title} = {cut_texts(np.array(predicate.levels), predicate.reading.kind)[0]}"
     else:
-        words = f"{title} is {_set(predicate, predicate.column in private)}"
+        words = f"{title} is {_set(predicate)}"
     return f"{words}, or is missing" if predicate.missing else words
 
 
@@ -43,7 +39,7 @@ def _is_one_number(one_of: OneOf) -> bool:
     return one_of.reading.kind != "category" and len(one_of.levels) == 1 and not one_of.negated
 
 
-def _junction(junction: And | Or, private: Collection[str]) -> str:
+def _junction(junction: And | Or) -> str:
     """Terms of one column share their verb, as in: title contains "remix" or "mix"."""
     word = "and" if isinstance(junction, And) else "or"
     groups: dict[object, list[Predicate]] = defaultdict(list)
@@ -56,7 +52,7 @@ def _junction(junction: And | Or, private: Collection[str]) -> str:
     texts = []
     for parts in groups.values():
         if len(parts) == 1:
-            texts.append(_part(parts[0], private))
+            texts.append(_part(parts[0]))
         else:
             words = _terms([part for part in parts if isinstance(part, OneOf)], word)
             texts.append(words if len(groups) == 1 else f"({words})")
@@ -101,13 +97,11 @@ def _is_end(part: Predicate, whole: Or) -> bool:
     return isinstance(part, Between) and part.column == whole.conditions[0].column
 
 
-def _part(part: Predicate, private: Collection[str]) -> str:
+def _part(part: Predicate) -> str:
     """Brackets go around whatever has an "and" or an "or" of its own."""
     compound = isinstance(part, And | Or) or (not isinstance(part, Missing) and part.missing)
     listed = isinstance(part, OneOf) and 1 < len(part.levels) <= LONGEST_LIST
-    if compound or (isinstance(part, OneOf) and listed and part.column not in private):
-        return f"({text(part, private)})"
-    return text(part, private)
+    return f"({text(part)})" if compound or listed else text(part)
 
 
 def _range(between: Between, title: str) -> str:
@@ -123,18 +117,16 @@ def _range(between: Between, title: str) -> str:
     return f"{texts[0]} {'≤' if between.includes_low else '<'} {upper}"
 
 
-def _set(one_of: OneOf, private: bool) -> str:
+def _set(one_of: OneOf) -> str:
     levels, kind = one_of.levels, one_of.reading.kind
     nor_missing = one_of.negated and one_of.nullable and not one_of.missing
     if one_of.rare:
         return f"rarer than its {len(levels):,} commonest values"
     shown = levels if len(levels) <= LONGEST_LIST else levels[:EXAMPLES]
     names = [*map(level_text, shown)] if kind == "category" else cut_texts(np.array(shown), kind)
-    if private or (len(shown) < len(levels) and not one_of.run):
+    if len(shown) < len(levels) and not one_of.run:
         words = f"{'none' if one_of.negated else 'one'} of {len(levels):,} values"
-        if len(levels) == 1:
-            words = f"{'not ' if one_of.negated else ''}one particular value"
-        words += "" if private else f" ({', '.join(names)}, …)"
+        words += f" ({', '.join(names)}, …)"
         return f"{words}, nor missing" if nor_missing else words
     if one_of.run and len(names) > 2:
         return f"from {names[0]} to {level_text(levels[-1])}"

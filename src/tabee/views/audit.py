@@ -6,6 +6,7 @@ from tabee.columns.values import column_title
 from tabee.errors import listing
 from tabee.views import page, points
 from tabee.views.findings import finding_lines
+from tabee.views.privacy.policy import Policy
 from tabee.views.text import remarks, wrapped
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def _remarks(data: "Audit", most: int = 8) -> list[str]:
     return [*(unchecked if data.unchecked else []), *data.notes, *explained]
 
 
-def report(data: "Audit", row_level: bool) -> page.Page:
+def report(data: "Audit", policy: Policy) -> page.Page:
     own, notes = data.explanation, _remarks(data, 200)
     result, picture = (own.facts, own.map()) if own else (None, None)
     body = page.render(
@@ -51,7 +52,5 @@ def report(data: "Audit", row_level: bool) -> page.Page:
         coverage=by_coverage(data),
         notes=notes,
     )
-    script = points.script_data(
-        own.card if own else None, [(picture, [own.facts])] if own else [], row_level
-    )
-    return page.Page(data.summary, body, script, row_level)
+    script = points.script_data(own.mask, [(picture, [own.facts])]) if own and own.mask else None
+    return page.Page(data.summary, body, script or points.NO_MAPS, policy)

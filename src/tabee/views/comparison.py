@@ -10,6 +10,7 @@ from tabee.results.maps import Map
 from tabee.results.summary import Summary
 from tabee.views import page, points
 from tabee.views.headline import headline
+from tabee.views.privacy.masking import Mask
 from tabee.views.text import remarks, wrapped
 from tabee.views.verdict import subgroup_figures
 
@@ -103,8 +104,7 @@ def all_remarks(data: "Comparison", most: int = 8) -> list[str]:
     return [*data.notes, *common, *others]
 
 
-def report(data: "Comparison", maps: Mapping[str, Map], row_level: bool) -> page.Page:
+def report(data: "Comparison", maps: Mapping[str, Map], mask: Mask) -> page.Page:
     body = page.render("comparison.html", data=data, maps=maps, notes=all_remarks(data, 200))
-    card = next(iter(data.explanations.values())).card
     drawn = [(maps[name], [own]) for name, own in data.summaries.items()]
-    return page.Page(data.sentences[0], body, points.script_data(card, drawn, row_level), row_level)
+    return page.Page(data.sentences[0], body, points.script_data(mask, drawn), mask.policy)

@@ -25,11 +25,12 @@ _RULES_SHOWN = 7
 _LINE_CHARACTERS = 50
 
 
-def draw(data: "Comparison", maps: Mapping[str, Map]) -> Figure:
+def draw(data: "Comparison", maps: Mapping[str, Map], caption: str) -> Figure:
     titles = {name: _title(name, own) for name, own in data.summaries.items()}
     lines = max(len(title.splitlines()) for title in titles.values())
     heights = [3.6 + 0.16 * lines, 1.2 + 0.27 * min(max(len(data.columns), 6), _COLUMNS_SHOWN)]
-    with new_figure(" ".join(data.sentences[:2]), _WIDTH * len(maps), sum(heights)) as figure:
+    title = " ".join(data.sentences[:2])
+    with new_figure(title, _WIDTH * len(maps), sum(heights), caption) as figure:
         top, bottom = figure.subfigures(2, 1, squeeze=False, height_ratios=heights)[:, 0]
         places = top.subfigures(1, len(maps), squeeze=False)[0]
         for place, (name, own) in zip(places, data.summaries.items(), strict=True):

@@ -7,6 +7,7 @@ from tabee.errors import counted, listing
 from tabee.results.findings import Finding
 from tabee.views import page, points
 from tabee.views.findings import finding_lines
+from tabee.views.privacy.policy import Policy
 from tabee.views.text import wrapped
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def text(data: "Drift") -> str:
     return "\n\n".join([*sections, "\n".join(map(wrapped, data.notes))])
 
 
-def report(data: "Drift", row_level: bool) -> page.Page:
+def report(data: "Drift", policy: Policy) -> page.Page:
     body = page.render(
         "drift.html",
         data=data,
@@ -80,4 +81,4 @@ def report(data: "Drift", row_level: bool) -> page.Page:
         consequences=consequences(data),
         columns=list(data.distances)[:_MOST_HISTOGRAMS],
     )
-    return page.Page(data.summary, body, points.script_data(None, [], row_level), row_level)
+    return page.Page(data.summary, body, points.NO_MAPS, policy)

@@ -30,9 +30,9 @@ def to_dict(result: Summary) -> dict[str, Any]:
         "cohorts": [_cohort(cohort) for cohort in result.cohorts],
         "sweep": {str(k): _outcome(other) for k, other in result.sweep.items()},
         "skipped": result.skipped,
-        "converted": dict(result.converted),
+        "converted": plain(result.converted),
         "matched": result.matched,
-        "notes": list(result.notes),
+        "notes": plain(result.notes),
         "options": options_data(result.options),
     }
 
@@ -57,7 +57,8 @@ def plain(value: Any) -> Any:
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, tuple | list):
         return [plain(item) for item in value]
-    return str(value) if isinstance(value, float) and value - value != 0 else value
+    is_text = isinstance(value, str) or (isinstance(value, float) and value - value != 0)
+    return str(value) if is_text else value
 
 
 def rule_data(rule: Rule | None) -> dict[str, Any] | None:

@@ -58,16 +58,20 @@ def wrap(text: str, inches: float, size: float, weight: str = "normal") -> str:
 
 
 @contextmanager
-def new_figure(title: str, width: float, height: float) -> Iterator[Figure]:
+def new_figure(title: str, width: float, height: float, caption: str = "") -> Iterator[Figure]:
     with plt.rc_context(_STYLE):
         heading = wrap(title, width - 0.5, 12, "bold")
         size = (width, height + 0.25 * len(heading.splitlines()))
         figure = plt.figure(figsize=size, layout="constrained")
         figure.suptitle(heading, x=0.1 / width, ha="left", size=12, weight="bold")
+        if caption:
+            figure.supxlabel(
+                wrap(caption, width - 0.5, 8), x=0.1 / width, ha="left", size=8, color=SOFT
+            )
         yield figure
 
 
-def overview(result: Summary, picture: Map | None, numbers: Sequence[int]) -> Figure:
+def overview(result: Summary, picture: Map | None, numbers: Sequence[int], caption: str) -> Figure:
     """The map beside these cohorts' rules: with histograms for a few, and as a list for many."""
     alone = len(numbers) == 1
     title = f"What sets {result.cohorts[numbers[0]].mention} apart" if alone else headline(result)
@@ -75,7 +79,7 @@ def overview(result: Summary, picture: Map | None, numbers: Sequence[int]) -> Fi
     width, height, draw = lay_out(result, numbers, cohort_colours(result, picture))
     height = max(height, 4.0 if picture else 0)
     widths = [min(height, _LARGEST_MAP) if picture else 0, width]
-    with new_figure(title, sum(widths), height) as figure:
+    with new_figure(title, sum(widths), height, caption) as figure:
         right: Figure | SubFigure = figure
         if picture:
             left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=widths)[0]

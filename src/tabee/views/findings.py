@@ -1,7 +1,6 @@
 """A finding as text and as JSON data."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
 from typing import Any
 
 from tabee.results.findings import Finding
@@ -21,5 +20,6 @@ def finding_lines(finding: Finding) -> Iterator[str]:
 
 
 def finding_data(finding: Finding) -> dict[str, Any]:
-    data: dict[str, Any] = export.plain(asdict(replace(finding, rule=None)))
+    picture = [vars(meter) for meter in finding.picture]
+    data: dict[str, Any] = export.plain(vars(finding) | {"picture": picture})
     return data | {"rule": finding.rule and finding.rule.text}

@@ -107,22 +107,14 @@ def _given(result: Summary) -> str:
     return f"No pattern: {_none_differs('your cohorts', 'no')} {_few_rows(result) or order}"
 
 
-def _is_weak(result: Summary) -> bool:
-    claims = (own for cohort in result.cohorts for own in (cohort.rule, *cohort.evidence) if own)
-    return not any(own.strength in ("strong", "moderate") for own in claims)
-
-
 def _told_apart(result: Summary) -> str:
     columns = listing([column_title(name) for name in result.explaining_columns], 4)
-    if not any(cohort.evidence for cohort in result.cohorts):
-        columns += " together"
-    rules = [cohort.rule.text for cohort in result.cohorts if cohort.rule]
-    how = "only weakly " if _is_weak(result) else "only in part " * (len({*rules}) < len(rules))
-    return f"told apart {how}by {columns}"
+    how = "only weakly " if result.weak else "only in part " if result.shared_rules else ""
+    return f"told apart {how}by {columns}{' together' if result.combined else ''}"
 
 
 def _placed(result: Summary) -> str:
-    if result.fidelity is None or _is_weak(result):
+    if result.fidelity is None or result.weak:
         return ""
     return f", and their rules place {percent(result.fidelity)} of the rows"
 

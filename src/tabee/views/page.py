@@ -12,6 +12,7 @@ from tabee.errors import counted, listing
 from tabee.results.cohorts import both_shares
 from tabee.views import answers, charts, sheet, text
 from tabee.views.headline import headline, sentences
+from tabee.views.privacy.policy import Policy
 
 if TYPE_CHECKING:
     import jinja2
@@ -76,12 +77,12 @@ def render(template: str, **values: Any) -> str:
 
 @dataclass(frozen=True)
 class Page:
-    """A rendered `body`, with the `data` for its script. `row_level` says what it may hold."""
+    """A rendered `body`, with the `data` for its script. The `policy` says what it holds."""
 
     title: str
     body: str
     data: Mapping[str, Any]
-    row_level: bool
+    policy: Policy
 
 
 def document(page: Page) -> str:

@@ -13,26 +13,25 @@ import numpy as np
 from tabee.columns.values import column_title
 from tabee.engine.arrays import Array, Ints
 from tabee.results.colouring import Colouring, colourings
-from tabee.results.maps import NEIGHBOURHOOD_POINTS, Map
-from tabee.results.scorecard import Scorecard
+from tabee.results.maps import Map
 from tabee.results.summary import MOST_CARDS, Summary
 from tabee.views.colours import MISSING, NEUTRAL, PALETTE, cohort_colours, ramp
-from tabee.views.sheet import named_columns
+from tabee.views.privacy.masking import Mask
+from tabee.views.sheet import named_levels
+
+NO_MAPS: dict[str, Any] = {"maps": [], "columns": []}
 
 
-def script_data(
-    card: Scorecard | None, maps: Sequence[tuple[Map | None, Sequence[Summary]]], row_level: bool
-) -> dict[str, Any]:
+def script_data(mask: Mask, maps: Sequence[tuple[Map | None, Sequence[Summary]]]) -> dict[str, Any]:
     """For maps of the same rows, each with the summaries that it can show."""
     drawn = [(picture, results) for picture, results in maps if picture]
-    if card is None or not drawn:
-        return {"maps": [], "columns": []}
-    order, k = drawn[0][0].order, drawn[0][1][0].k
-    groups = [np.argsort(order) if row_level else own.neighbourhoods for own, _ in drawn]
-    named = {name for _, results in drawn for own in results for name in named_columns(own)}
-    columns = colourings(card, k, named, sum(int(own.max()) + 1 for own in groups))
-    if len(order) < NEIGHBOURHOOD_POINTS and not row_level:
-        columns = []
+    if not drawn:
+        return dict(NO_MAPS)
+    order, k, least = drawn[0][0].order, drawn[0][1][0].k, mask.policy.smallest_group
+    groups = [own.neighbourhoods(least) for own, _ in drawn]
+    named = named_levels(own for _, results in drawn for own in results)
+    size = sum(int(own.max()) + 1 for own in groups)
+    columns = colourings(mask.card, k, named, size, len(PALETTE)) if len(order) >= least else []
     return {
         "maps": [
             _map(picture, results, order, own, columns)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from tabee.results.scorecard import Scorecard
 from tabee.results.summary import Summary
 from tabee.views import points
 from tabee.views.headline import headline
 from tabee.views.page import Page, render
+from tabee.views.privacy.masking import Mask
 from tabee.views.sheet import Sheet
 
 MOST_COHORTS = 120  # over all the values of k, which bounds a report's size
@@ -22,9 +22,9 @@ def ks_shown(result: Summary) -> list[int]:
     return shown
 
 
-def page(card: Scorecard, first: Sheet, others: Sequence[Summary], row_level: bool) -> Page:
+def page(mask: Mask, first: Sheet, others: Sequence[Summary]) -> Page:
     """A report that opens on the `first` sheet."""
     sheets = [first, *(Sheet(own, first.picture) for own in others)]
     body = render("report.html", sheets=sheets, live=False, nested=False)
-    data = points.script_data(card, [(first.picture, [first.result, *others])], row_level)
-    return Page(headline(first.result), body, data, row_level)
+    data = points.script_data(mask, [(first.picture, [first.result, *others])])
+    return Page(headline(first.result), body, data, mask.policy)

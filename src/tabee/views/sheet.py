@@ -1,6 +1,6 @@
 """One k as a page shows it: its summary, and what the page can offer beside it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -38,7 +38,7 @@ class Sheet:
 
     @cached_property
     def recurrence(self) -> list[float]:
-        """The stability by position, since a shared page may have other names for the cohorts."""
+        """The stability by position, since a page may have stand-ins for the cohorts' names."""
         return list(self.stability.values()) if self.stability else []
 
     @property
@@ -81,7 +81,7 @@ def chips(cohort: Cohort) -> dict[str, Chip]:
         name = own.predicate.conditions[0].column  # a word or a tag is a column of its own
         title = column_title(name) if own.term is None else own.text
         chip = found.setdefault(name, Chip(name, title, "in the rule", []))
-        if own.levels and own.term is None and not (rule and rule.private):
+        if own.levels and own.term is None:
             found[name] = replace(chip, levels=[*map(level_text, own.levels)])
     return found
 
@@ -92,16 +92,21 @@ def _named_levels(evidence: Evidence) -> list[str]:
     return [] if histogram.ordered else [label for label, in_rule in bins if in_rule != negated]
 
 
-def named_columns(result: Summary) -> set[str]:
-    """All the columns that a page of this summary names."""
-    names = {name for cohort in result.cohorts for name in chips(cohort)}
-    targets = {cohort.target.column for cohort in result.cohorts if cohort.target}
-    return {*names, *targets, *result.heat_map, *(own.column for own in result.drivers)}
+def named_levels(results: Iterable[Summary]) -> dict[str, set[str]]:
+    """All the columns that a page of these summaries names, with the levels that its cards do."""
+    named: dict[str, set[str]] = {}
+    for result in results:
+        targets = (cohort.target.column for cohort in result.cohorts if cohort.target)
+        for name in (*targets, *result.heat_map, *(own.column for own in result.drivers)):
+            named.setdefault(name, set())
+        for chip in (own for cohort in result.cohorts for own in chips(cohort).values()):
+            named.setdefault(chip.column, set()).update(chip.levels)
+    return named
 
 
 def shown_sql(rule: Rule) -> str | None:
-    """The rule's SQL, if it has any that a page may hold and can show exactly."""
-    if not rule.private:
+    """The rule's SQL, if it has any that a page can show exactly."""
+    if not rule.masked:
         with suppress(TabeeError):
             sql = rule.to_sql()
             return sql if len(sql) <= LONGEST_SQL and visible(sql) == sql else None

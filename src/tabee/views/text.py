@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from tabee.columns.values import column_title, level_text, percent, visible
-from tabee.errors import counted, listing, without_examples
+from tabee.errors import counted, listing
 from tabee.results.cohorts import Cohort, Evidence, Histogram
 from tabee.results.conditions import Rule
 from tabee.results.summary import MOST_CARDS, Outcome, Summary
@@ -247,8 +247,7 @@ def _by_reason(verb: str, reasons: Mapping[str, str], most: int) -> Iterable[str
     for column, reason in reasons.items():
         columns[reason].append(column_title(column))
     for reason, names in columns.items():
-        plain = without_examples(reason)
-        yield f"{verb} {listing(names, most)} ({plain}).{reason.removeprefix(plain)}"
+        yield f"{verb} {listing(names, most)} ({reason})."
 
 
 def _next_steps(result: Summary, interface: Interface) -> str:

@@ -1,0 +1,1 @@
+"""What pages and figures may show. `policy` decides, by the `signs`; `masking` carries it out."""
