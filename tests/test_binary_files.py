@@ -71,3 +71,25 @@ def test_raw_numbers_are_binary(dtype, decimals, tmp_path):
 def test_text_in_any_encoding_passes(encoding, padding, tmp_path):
     (tmp_path / "t").write_bytes(TABLE.to_csv().encode(encoding) + bytes(padding))
     assert refuse_binary(tmp_path / "t") is None
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (".zarray 0.0", "a Zarr array.*zarr.open"),
+        ("zarr.json c/0/0", "a Zarr array.*zarr.open"),
+        (".zgroup v/.zarray v/0.0", r"a Zarr group.*\[NAME\]"),
+        ("zarr.json v/zarr.json v/c/0/0", r"a Zarr group.*\[NAME\]"),
+        (".zgroup obs/.zgroup var/.zgroup X/0.0", "AnnData.*anndata.read_zarr"),
+        ("zarr.json obs/zarr.json var/zarr.json X/c/0/0", "AnnData.*anndata.read_zarr"),
+        ("_versions/1.manifest data/a.lance", "a Lance data set.*lance.dataset"),
+        ("t.lance/_versions/1.manifest t.lance/data/a.lance", "a LanceDB.*lancedb.connect"),
+    ],
+)
+def test_a_folder_of_another_format_is_named(files, message, tmp_path):
+    for name in files.split():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("{}")
+    for arguments in ((tmp_path, "v"), (tmp_path, np.eye(60)), (TABLE, tmp_path)):
+        with pytest.raises(tabee.TabeeError, match=message):
+            tabee.explain(*arguments)

@@ -14,6 +14,7 @@ from tabee.data.record import Data, Select, case_twins, check_size, check_width
 from tabee.errors import OtherLengthError, TabeeError, counted
 from tabee.inputs.embeddings import as_embedding
 from tabee.inputs.files import is_path
+from tabee.inputs.folders import refuse_foreign_folder
 from tabee.inputs.frames import find_column, is_instance, unique_names
 from tabee.inputs.matching import BY_POSITION
 from tabee.inputs.naming import VectorColumns, as_tuple, own_columns, whereabouts
@@ -33,6 +34,7 @@ def find_partitions(
     if not is_path(table) or not all(isinstance(given, str | None) for given in per_row.values()):
         return None
     path = Path(table).expanduser()
+    refuse_foreign_folder(path)
     several = is_parquet_set(path)
     if not (several or (path.suffix.lower() in PARQUET and path.is_file())):
         return None

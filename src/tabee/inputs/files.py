@@ -20,6 +20,7 @@ from tabee.errors import TabeeError
 from tabee.inputs.binary import refuse_binary as refuse_binary
 from tabee.inputs.compression import COMPRESSED, unpack
 from tabee.inputs.delimited import read_delimited
+from tabee.inputs.folders import refuse_foreign_folder
 from tabee.inputs.frames import Table, from_arrow, from_memory
 from tabee.inputs.grids import from_grid
 from tabee.inputs.hugging_face import dataset_files, is_saved_dataset
@@ -144,6 +145,7 @@ def opened(name: Any) -> Iterator[Path]:
     try:
         if not (path.exists() or is_glob(path)):
             raise TabeeError(f"there is no file {str(name)!r}. Check the path.")
+        refuse_foreign_folder(path)
         if path.is_file() and not path.stat().st_size:
             raise ValueError("it is empty")
         if path.suffix.lower() in COMPRESSED:
