@@ -247,6 +247,7 @@ def test_wavelengths_can_be_a_header(read):
         [[f"n{i}", 1990 + i, 1995 + i] for i in range(30)],
         [["ab"[i % 2], i + 1, i + 2] for i in range(30)],
         [["ab"[i % 2], "xyz"[i % 3]] for i in range(30)],
+        [[f"user{i}", f"2024-01-{i + 1:02}"] for i in range(30)],
         [[["cat", "dog", "owl"][i % 3]] for i in range(30)],
         [["NA" if i == 0 else i, i / 7] for i in range(30)],
     ],
@@ -405,3 +406,86 @@ def test_what_cannot_be_known_is_skipped_with_its_cause(texts, reason):
         reason
         in tabee.explain({"c": np.resize(texts, ROWS), "g": GROUP}, cohorts=GROUP).skipped["c"]
     )
+
+
+NAMES = [f"{a} {b}" for a in ("Ada", "Ben", "Cy", "Di") for b in ("Li", "Ng", "Oz", "Park", "Roy")]
+SPACED = pd.DataFrame(
+    {"id": range(1, 21), "who": NAMES, "size": np.r_[np.nan, 1:20] * 0.75, "pet": ["a", "owl"] * 10}
+)
+PLAIN = SPACED.drop(columns="who")
+R_ROWS = (
+    SPACED.astype(object).fillna("NA").rename(str).to_csv(sep=" ", quoting=csv.QUOTE_NONNUMERIC)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (SPACED.to_csv(sep=" ", index=False), SPACED),
+        (SPACED.to_csv(sep=" "), SPACED),
+        (SPACED.to_csv(sep=" ", index=False, decimal=","), SPACED),
+        ("# Pets, by owner\n#\n" + SPACED.to_csv(sep=" ", index=False), SPACED),
+        (R_ROWS.removeprefix('"" '), SPACED),
+        (PLAIN.to_string(), PLAIN),
+        (SPACED[["size", "id"]].to_csv(sep=" ", index=False), SPACED[["size", "id"]]),
+        (SPACED[["who", "pet"]].to_csv(sep=" ", index=False), SPACED[["who", "pet"]]),
+        (PLAIN.to_string(index=False), PLAIN),
+        (PLAIN.to_csv(sep=" ", index=False, lineterminator=" \r\n", na_rep="NA"), PLAIN),
+        (PLAIN[["pet", "size"]].to_csv(sep=" ", index=False), PLAIN[["pet", "size"]]),
+    ],
+    ids=[
+        "pandas",
+        "index",
+        "commas",
+        "comments",
+        "R",
+        "printed",
+        "gap",
+        "words",
+        "aligned",
+        "ends",
+        "two",
+    ],
+)
+def test_a_table_may_be_separated_by_spaces(text, expected, read):
+    table = read(text)
+    pd.testing.assert_frame_equal(table.data.to_pandas(), expected, check_dtype=False)
+    assert "split at spaces" in table.notes[0]
+
+
+@pytest.mark.parametrize("key", ["{}", "node{}"])
+@pytest.mark.parametrize("classes", [[0, 1, 2], ["cat", "dog", "owl"]])
+def test_keys_and_labels_need_no_header(key, classes, read):
+    rows = [[key.format(n), classes[own]] for n, own in enumerate(GROUP)]
+    data = read(lines(rows, " ")).data
+    assert [*map(str, data[0].to_pylist())] == [row[0] for row in rows]
+    assert data[1].to_pylist() == [row[1] for row in rows]
+
+
+PHRASES = {
+    "full name": NAMES,
+    "store name": [f"Store {n}" for n in range(20)],
+    "net weight": [f"{n} kg" for n in range(20)],
+    "full street address": [f"{n} {name.split()[0]} Street" for n, name in enumerate(NAMES)],
+    "date of birth": [f"{n} {('Jan', 'May')[n % 2]} {1980 + n}" for n in range(1, 21)],
+    "start time": [f"2024-01-{n:02} 10:{n:02}" for n in range(1, 21)],
+    "sum paid": [f"{n} {n + 100}" for n in range(1, 21)],
+    "what the shop then said": [f"Order {n} has {n % 3} items" for n in range(20)],
+    "some text": [f"{n} " + "very " * (n % 4) + "good" for n in range(20)],
+}
+
+
+@pytest.mark.parametrize("header", ["phrase", "word", None])
+@pytest.mark.parametrize("name", PHRASES)
+def test_one_column_of_phrases_stays_whole(name, header, read):
+    top = {"phrase": [name], "word": ["text"], None: []}[header]
+    assert read("\n".join(top + PHRASES[name])).data.num_columns == 1
+
+
+@pytest.mark.parametrize("row", [50, 250])
+@pytest.mark.parametrize("cells", [[7, 1.5], [7, "New York", 1.5]])
+def test_a_spaced_row_of_another_length_is_refused(row, cells, read):
+    rows = [["id", "town", "size"], *([n, f"t{n % 3}", n / 4] for n in range(ROWS))]
+    rows[row - 1] = cells
+    with pytest.raises(ValueError, match=f"separated by spaces, but row {row} has"):
+        read(lines(rows, " "))

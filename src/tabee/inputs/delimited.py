@@ -13,6 +13,7 @@ from tabee.inputs.frames import Table
 from tabee.inputs.grids import from_grid
 from tabee.inputs.lookalikes import shows_measurement
 from tabee.inputs.quotes import positions, standardised, without_quoted
+from tabee.inputs.spaces import is_spaced, single_spaced
 from tabee.inputs.spellings import MISSING
 from tabee.inputs.text import Text
 
@@ -38,6 +39,9 @@ class Cells:
 def read_delimited(
     text: Text, delimiter: str | None = None, as_text: Collection[str] = ()
 ) -> Table:
+    if not delimiter and is_spaced(_head(text.utf8)):
+        rows, notes = single_spaced(text.utf8)
+        text, delimiter = Text(rows, text.notes + notes), " "
     cells = split_cells(text.utf8, delimiter, all_text=bool(as_text))
     table = from_grid(cells.grid, as_text, cells.delimiter)
     return replace(table, notes=text.notes + cells.notes + table.notes)

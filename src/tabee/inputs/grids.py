@@ -12,6 +12,7 @@ from tabee.engine.arrays import Array
 from tabee.errors import counted
 from tabee.inputs import spellings
 from tabee.inputs.frames import Table, assemble, own_labels
+from tabee.inputs.naming import stem
 from tabee.inputs.retyping import retyped
 
 _HEAD_ROWS, _HEAD_CELLS = 100, 3000  # a wide table shows its layout in fewer rows
@@ -127,12 +128,18 @@ def _is_header(head: list[list[str | None]]) -> bool:
     if any(_is_word(first) and _are_numbers(below) for first, below in named):
         return True
     over_numbers = [(first, below) for first, below in named if _are_numbers(below)]
-    recur = [first in below for first, below in named if not _are_numbers(below)]
+    recur = [_recurs(first, below) for first, below in named if not _are_numbers(below)]
     if recur and all(recur):
         copies = rows.count(first_row)  # as in files that were joined end to end
-        return len(named) > 1 and all(below.count(first) == copies for first, below in named)
+        only_copies = all(below.count(first) == copies for first, below in named)
+        return len(named) > 1 and copies > 0 and only_copies
     numbers = [(first, below) for first, below in over_numbers if _is_number(first)]
     return not numbers or _are_names(numbers, alone=len(named) == 1)
+
+
+def _recurs(first: str, below: list[str | None]) -> bool:
+    """Whether a cell comes again, or heads a series such as node1, node2."""
+    return first in below or {stem(cell) for cell in below if cell} == {stem(first)}
 
 
 def _is_label_list(cells: list[pa.ChunkedArray]) -> bool:

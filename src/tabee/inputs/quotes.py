@@ -20,10 +20,15 @@ def positions(text: bytes, character: bytes) -> Ints:
     return np.flatnonzero(np.frombuffer(text, np.uint8) == ord(character))
 
 
+def quoted_cell(delimiter: bytes) -> bytes:
+    """A pattern for a whole cell in quotes."""
+    ends = re.escape(delimiter) + rb"\n"
+    return rb'"(?<![^%b ]")%b(?= *(?![^%b]))' % (ends, _ENCLOSED, ends)
+
+
 def without_quoted(text: bytes, delimiter: bytes) -> bytes:
     """The text with a letter in place of each quoted cell, so that separators can be counted."""
-    ends = re.escape(delimiter) + rb"\n"
-    return re.sub(rb'"(?<![^%b ]")%b(?= *(?![^%b]))' % (ends, _ENCLOSED, ends), b"x", text)
+    return re.sub(quoted_cell(delimiter), b"x", text)
 
 
 def standardised(text: bytes, delimiter: bytes, width: int) -> tuple[bytes, tuple[str, ...]]:
