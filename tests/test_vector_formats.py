@@ -12,7 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import torch
+from pyspark.ml import linalg
+from pyspark.mllib import linalg as old_linalg
 from safetensors.numpy import save_file
+from safetensors.torch import save_file as save_tensors
 from scipy import sparse
 
 import tabee
@@ -71,6 +74,7 @@ IN_ORDER = {
     "half.safetensors": lambda path: save_file({"v": VECTORS.astype(ml_dtypes.bfloat16)}, path),
     "v.h5": lambda path: write_hdf5(path, **{"group/v": VECTORS, "version": 3}),
     "vectors.tsv": lambda path: np.savetxt(path, VECTORS, "%g", "\t"),
+    "aligned.txt": lambda path: np.savetxt(path, VECTORS, "%9.3f"),
     "lists.json": lambda path: path.write_text(json.dumps(VECTORS.tolist())),
     "printed.csv": lambda path: pd.DataFrame({"e": map(repr, VECTORS)}).to_csv(path),
     "spark.parquet": lambda path: pq.write_table(pa.table({"e": spark_vectors(VECTORS)}), path),
@@ -81,6 +85,9 @@ EXPORTS = {
     "records": RECORDS,
     "records by id": {"vectors": {record["id"]: record for record in RECORDS}, "namespace": ""},
     "reply": {"result": {"points": RECORDS, "next": None}, "status": "ok", "usage": {"units": 1}},
+    "empty list": {"results": [], "matches": RECORDS, "namespace": ""},
+    "other lists": {"warnings": ["slow"], "links": [{"next": 2}], "objects": RECORDS},
+    "empty list by id": {"errors": [], "vectors": BACKWARDS},
     "columns": {"ids": IDS[::-1], "embeddings": [*BACKWARDS.values()], "documents": ["a"] * ROWS},
 }
 KEYED = {
@@ -114,6 +121,14 @@ def test_a_dict_is_matched_to_the_index_or_to_a_column_in_its_order(labels):
     assert np.array_equal(tabee.explain(TABLE.set_index("id"), BACKWARDS, k=3).labels, labels)
     in_order = dict(zip(IDS, torch.tensor(VECTORS), strict=True))
     assert np.array_equal(tabee.explain(TABLE, in_order, k=3).labels, labels)
+
+
+def test_two_lists_of_like_records_are_refused(tmp_path):
+    splits = {"train": RECORDS[:50], "test": RECORDS[50:]}
+    (tmp_path / "v.json").write_text(json.dumps(splits))
+    for embedding in (splits, tmp_path / "v.json"):
+        with pytest.raises(TabeeError, match="'train' and 'test' hold the same kind"):
+            numbers(embedding)
 
 
 def test_json_that_repeats_an_id_is_refused(tmp_path):
@@ -182,6 +197,58 @@ def test_spark_vectors_in_parquet_are_read_whole_streamed_and_from_pandas(labels
     pq.write_table(data, tmp_path / "part.parquet")
     for table in (tmp_path / "part.parquet", tmp_path, data, data.to_pandas()):
         assert np.array_equal(tabee.explain(table, "features", k=3).labels, labels)
+
+
+@pytest.mark.parametrize("module", [linalg, old_linalg])
+@pytest.mark.parametrize("dense", [(), range(0, ROWS, 2), range(1, ROWS, 2), range(ROWS)])
+def test_spark_vectors_in_pandas_are_dense_sparse_or_both(module, dense, labels):
+    cells = [
+        module.DenseVector(v) if n in dense else module.SparseVector(20, v.nonzero()[0], v[v != 0])
+        for n, v in enumerate(VECTORS)
+    ]
+    table = TABLE.assign(features=pd.Series(cells, dtype=object))
+    for embedding in (cells, table.features, table.features.to_numpy(), table[["features"]]):
+        assert np.array_equal(numbers(embedding), VECTORS)
+    assert np.array_equal(tabee.explain(table, "features", k=3).labels, labels)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "float8_e4m3fn",
+        "float8_e5m2",
+        "float8_e4m3fnuz",
+        "float8_e5m2fnuz",
+        "bfloat16",
+        "float16",
+        "float64",
+        "int8",
+        "int64",
+        "uint8",
+        "bool",
+    ],
+)
+def test_tensors_of_any_real_type_are_read_as_pytorch_reads_them(kind, tmp_path):
+    tensor = torch.tensor(VECTORS).to(getattr(torch, kind))
+    save_tensors(
+        {"a": torch.ones(3), "v": tensor, "v_scale": torch.ones(1)}, tmp_path / "v.safetensors"
+    )
+    for embedding in (tensor, tmp_path / "v.safetensors"):
+        assert np.array_equal(numbers(embedding), tensor.double().numpy())
+
+
+@pytest.mark.parametrize(
+    ("tensors", "message"),
+    [
+        ({"v": torch.ones(9, 4, dtype=torch.complex64)}, "of type C64. Save them as float32"),
+        ({"v": torch.ones(9, 4).to(torch.float8_e4m3fn), "v_scale": torch.ones(9)}, "its scales"),
+        ({"v": torch.ones(9, 4, dtype=torch.int8), "scales": torch.ones(4)}, "its scales"),
+    ],
+)
+def test_a_sound_file_of_unusable_tensors_is_not_called_damaged(tensors, message, tmp_path):
+    save_tensors(tensors, tmp_path / "v.safetensors")
+    with pytest.raises(TabeeError, match=message):
+        numbers(tmp_path / "v.safetensors")
 
 
 def test_one_of_several_arrays_is_named_after_the_file(tmp_path):

@@ -1,5 +1,7 @@
 """Files of arrays: .npy, .npz, safetensors and HDF5. Only the arrays that are needed are read."""
 
+import json
+import math
 import re
 import warnings
 from collections.abc import Callable, Mapping
@@ -19,6 +21,16 @@ _PICKLED = (
     "because they can run code. Save it again with np.save(path, np.stack(vectors)), and any keys "
     "as np.array(keys, str)."
 )
+# NumPy's names for the types of safetensors, whose own NumPy reader lacks the 8-bit floats.
+_TENSOR_TYPES = {
+    "BOOL": "bool",
+    "BF16": "bfloat16",
+    "F8_E4M3": "float8_e4m3fn",
+    **{f"F8_{form}": f"float8_{form.lower()}" for form in ("E5M2", "E4M3FNUZ", "E5M2FNUZ")},
+    **{f"F{bits}": f"float{bits}" for bits in (16, 32, 64)},
+    **{f"I{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+    **{f"U{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
+}
 
 
 def needed(shapes: Mapping[str, Shape], name: str | None) -> list[str]:
@@ -66,11 +78,36 @@ def from_npz(archive: Any, name: str | None = None) -> Arrays:
 
 def _safetensors(path: Path, name: str | None) -> Arrays:
     safetensors = library("safetensors", "safetensors")
-    library("ml_dtypes", "safetensors")  # which teaches NumPy bfloat16
-    with reading("a safetensors file"), safetensors.safe_open(path, "numpy") as file:
-        names = file.keys()
-        shapes = {own: tuple(file.get_slice(own).get_shape()) for own in names}
-        return {own: file.get_tensor(own) for own in needed(shapes, name)}
+    library("ml_dtypes", "safetensors")  # which teaches NumPy the narrow floats
+    with reading("a safetensors file"), safetensors.safe_open(path, "numpy") as checked:
+        names = checked.keys()
+    with path.open("rb") as file:
+        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+        start, arrays = file.tell(), {}
+        shapes = {own: tuple(header[own]["shape"]) for own in names}
+        for own in needed(shapes, name):
+            kind, (first, end) = header[own]["dtype"], header[own]["data_offsets"]
+            if kind not in _TENSOR_TYPES:
+                raise ValueError(f"{own!r} holds numbers of type {kind}. Save them as float32")
+            file.seek(start + first)
+            raw = np.fromfile(file, np.uint8, end - first)
+            arrays[own] = raw.view(_TENSOR_TYPES[kind]).reshape(shapes[own])
+    _refuse_scaled(arrays, shapes)
+    return arrays
+
+
+def _refuse_scaled(arrays: Arrays, shapes: Mapping[str, Shape]) -> None:
+    """Quantised vectors need their scales, unless one factor serves them all."""
+    name, array = next(iter(arrays.items()))
+    layer = name.rpartition(".")[0]
+    for own, shape in shapes.items():
+        home, _, part = own.rpartition(".")
+        is_scale = own != name and home == layer and "scale" in part and math.prod(shape) > 1
+        if is_scale and array.itemsize == 1:
+            raise ValueError(
+                f"{name!r} is quantised, and {own!r} holds its scales. Apply them with the library "
+                "that wrote the file, and save the vectors as float32"
+            )
 
 
 def _hdf5(path: Path, name: str | None) -> Arrays:

@@ -29,7 +29,9 @@ from tabee.inputs.frames import (
 from tabee.inputs.naming import VectorColumns, as_tuple, named_columns, split_path
 from tabee.inputs.parquet import PARQUET
 from tabee.inputs.records import flattened
-from tabee.inputs.text import decode, read_text
+from tabee.inputs.replies import is_records, unwrapped
+from tabee.inputs.spaces import evened
+from tabee.inputs.text import Text, decode, read_text
 from tabee.inputs.vectors import Vectors
 
 _ROW_TOKEN = rf"^{word2vec.ROW_PREFIX}(?P<row>\d{{1,18}})$"
@@ -102,8 +104,8 @@ def _from_memory(embedding: Any, known: _Known) -> Embedding:
         return _from_table(from_memory(embedding), known)
     if isinstance(embedding, np.lib.npyio.NpzFile):
         return _from_arrays(archives.from_npz(embedding), known)
-    embedding = exports.contents(embedding)
-    if exports.is_records(embedding):
+    embedding = unwrapped(embedding)
+    if is_records(embedding):
         return _from_table(exports.from_records(embedding), known)
     if isinstance(embedding, Mapping):
         return _from_mapping(embedding, known)
@@ -157,7 +159,7 @@ def is_distinct(column: pa.ChunkedArray) -> bool:
 
 def _from_mapping(mapping: Mapping[Any, Any], known: _Known) -> Embedding:
     """Named arrays, of which one holds the vectors, or else a vector for each ID."""
-    if exports.is_by_id(mapping) or exports.is_records([*mapping.values()]):
+    if exports.is_by_id(mapping) or is_records([*mapping.values()]):
         return _from_table(exports.from_ids(mapping), known)
     used = archives.needed({name: exports.shape(own) for name, own in mapping.items()}, None)
     return _from_arrays({name: mapping[name] for name in used}, known)
@@ -191,8 +193,8 @@ def _read(path: Path, known: _Known, encoding: str | None) -> Embedding:
         return replace(found, notes=text.notes)
     ending = text.utf8[-_GLIMPSE_BYTES:].rstrip().rsplit(b"\n", 2)[-2:]  # the last may be a remark
     is_spaced = not re.search(rb"[,;\t|]|[\])]\Z", b"".join(ending))
-    found = _from_table(read_delimited(text, " " if is_spaced else None), known)
-    return replace(found, notes=text.notes)
+    table = read_delimited(Text(evened(text.utf8)), " ") if is_spaced else read_delimited(text)
+    return replace(_from_table(table, known), notes=text.notes)
 
 
 def _from_tokens(tokens: pa.Array, array: Any) -> Embedding:

@@ -12,10 +12,7 @@ import pyarrow as pa
 
 from tabee.errors import TabeeError, listing
 from tabee.inputs.frames import Table, from_memory, to_column
-
-
-def is_records(value: Any) -> bool:
-    return isinstance(value, list | tuple) and bool(value) and isinstance(value[0], Mapping)
+from tabee.inputs.replies import is_records, unwrapped
 
 
 def is_by_id(value: Any) -> bool:
@@ -51,21 +48,8 @@ def from_ids(mapping: Mapping[Any, Any]) -> Table:
     return Table(data, index, True, {"embedding": np.fromiter(cells, object, len(cells))})
 
 
-def contents(value: Any) -> Any:
-    """What lies inside a reply such as {"result": {"points": [...]}, "time": 0.1}."""
-    if not isinstance(value, Mapping) or any(map(_is_array, value.values())):
-        return value
-    inner = [part for part in value.values() if is_records(part) or _has_rows(part)]
-    return contents(inner[0]) if len(inner) == 1 else value
-
-
 def _is_array(value: Any) -> bool:
     return hasattr(value, "shape") or (isinstance(value, list | tuple) and not is_records(value))
-
-
-def _has_rows(value: Any) -> bool:
-    parts = value.values() if isinstance(value, Mapping) else ()
-    return any(isinstance(part, Mapping | list | tuple) or _is_array(part) for part in parts)
 
 
 def json_by_id(text: str) -> Mapping[str, Any] | None:
@@ -73,7 +57,7 @@ def json_by_id(text: str) -> Mapping[str, Any] | None:
     if not re.match(r"\s*\{", text):
         return None
     try:
-        found = contents(json.loads(text, object_pairs_hook=_without_repeats))
+        found = unwrapped(json.loads(text, object_pairs_hook=_without_repeats))
     except json.JSONDecodeError:
         return None
     return found if is_by_id(found) else None

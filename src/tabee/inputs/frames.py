@@ -50,6 +50,10 @@ def is_instance(value: object, module: str, *classes: str) -> bool:
     return library is not None and isinstance(value, tuple(getattr(library, c) for c in classes))
 
 
+def is_spark_vector(value: object) -> bool:
+    return any(is_instance(value, f"pyspark.{part}.linalg", "Vector") for part in ("ml", "mllib"))
+
+
 def from_memory(table: Any) -> Table:
     if is_instance(table, "pandas", "Series") or is_instance(table, "polars", "Series"):
         table = table.to_frame()
@@ -232,11 +236,14 @@ def _from_pandas(frame: Any) -> Table:
 
 def _is_sequence(cell: object) -> bool:
     kinds = (list, tuple, set, frozenset, np.ndarray)
-    return isinstance(cell, kinds) or is_instance(cell, "torch", "Tensor")
+    return isinstance(cell, kinds) or is_instance(cell, "torch", "Tensor") or is_spark_vector(cell)
 
 
 def _as_lists(cells: Array) -> pa.Array:
     """Lists of tags as an Arrow column. Vectors are large, so they are left as nulls."""
+    vectors = pa.nulls(len(cells), pa.list_(pa.null()))
+    if any(map(is_spark_vector, cells[:100])):
+        return vectors
     with suppress(*_REFUSALS):
         head = _list_array(cells[:100])
         tags = head.type.value_type
@@ -244,7 +251,7 @@ def _as_lists(cells: Array) -> pa.Array:
         is_long = len(widths) == 1 and widths[0] > _MOST_TAGS
         if not (pa.types.is_floating(tags) or pa.types.is_nested(tags) or is_long):
             return _list_array(cells)
-    return pa.nulls(len(cells), pa.list_(pa.null()))
+    return vectors
 
 
 def _list_array(cells: Array) -> pa.Array:

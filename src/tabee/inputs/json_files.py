@@ -20,6 +20,7 @@ from tabee.inputs.frames import (
     own_labels,
     to_column,
 )
+from tabee.inputs.replies import columns_in, holds_objects, unwrapped
 
 _SPACE = re.compile(r"\s*")
 _ANY_FILE_CELLS = 1 << 27  # beyond this, a file needs a character for each cell of its table
@@ -72,8 +73,8 @@ def _read_quickly(text: str) -> pa.Table | None:
             )
             if _is_faithful(found.columns):
                 _check_cells(len(found.columns), text.count("{"), len(text))
-                types = dict(zip(found.columns, map(_as_written, found.types), strict=True))
-                columns = {name: str(kind) for name, kind in types.items()}
+                types = zip(found.columns, found.types, strict=True)
+                columns = {name: str(_as_written(kind, database)) for name, kind in types}
                 return database.read_json(str(copy), columns=columns).to_arrow_table()
     return None
 
@@ -85,17 +86,18 @@ def _is_faithful(names: list[str]) -> bool:
     return names != ["json"] and not renamed
 
 
-def _as_written(kind: Any) -> Any:
-    """DuckDB's type, with text left as text. It would move times to UTC and quote mixed values."""
-    import duckdb
+def _as_written(kind: Any, database: Any) -> Any:
+    """DuckDB's type, with text left as text. It would move times to UTC and quote mixed values.
 
+    The module's own functions would open a lasting database, whose threads a forked child lacks.
+    """
     if kind.id == "list":
-        return duckdb.list_type(_as_written(kind.child))
+        return database.list_type(_as_written(kind.child, database))
     if kind.id == "struct" and len(kind.children) <= MOST_FIELDS:
-        return duckdb.struct_type({name: _as_written(own) for name, own in kind.children})
+        return database.struct_type({n: _as_written(own, database) for n, own in kind.children})
     if kind.id in ("struct", "map"):
-        return duckdb.sqltype("MAP(VARCHAR, VARCHAR)")
-    return kind if kind.id in _PLAIN_TYPES else duckdb.sqltype("VARCHAR")
+        return database.sqltype("MAP(VARCHAR, VARCHAR)")
+    return kind if kind.id in _PLAIN_TYPES else database.sqltype("VARCHAR")
 
 
 def _check_cells(keys: int, records: int, characters: int) -> None:
@@ -107,6 +109,7 @@ def _check_cells(keys: int, records: int, characters: int) -> None:
 
 
 def _table_in(value: Any) -> Table:
+    value = unwrapped(value)
     if isinstance(value, list):
         return _from_records(value)
     if not isinstance(value, dict) or not value:
@@ -114,16 +117,9 @@ def _table_in(value: Any) -> Table:
     if isinstance(value.get("columns"), list) and _are(value.get("data"), list):
         columns = map(to_column, zip(*value["data"], strict=True))  # pandas' orient="split"
         return _with_keys(Table(assemble(value["columns"], columns)), value.get("index"))
-    lists = {name: own for name, own in value.items() if isinstance(own, list)}
-    rows = max(map(len, lists.values()), default=0)
-    full = {name: own for name, own in lists.items() if len(own) == rows > 1}
-    if len(full) > 1 or any(not _are(own, dict) for own in full.values()):
-        return from_memory(full)  # a list for each column, as from Chroma
-    if len(value) > 1 and _are([*value.values()], dict) and _share_keys([*value.values()]):
-        return _from_objects(value)
-    # An envelope, such as {"result": {"points": [...]}, "status": "ok"}.
-    inner = max(value.values(), key=_size)
-    return _table_in(inner) if _size(inner) > 2 * len(value) else _from_records([value])
+    if lists := columns_in(value):
+        return from_memory(lists)
+    return _from_objects(value) if holds_objects(value) else _from_records([value])
 
 
 def _from_records(records: list[Any]) -> Table:
@@ -159,14 +155,3 @@ def _with_keys(table: Table, keys: list[Any] | None) -> Table:
 
 def _are(values: Any, kind: type) -> bool:
     return isinstance(values, list) and {*map(type, values)} == {kind}
-
-
-def _share_keys(objects: list[dict[str, Any]]) -> bool:
-    return not objects[0].keys().isdisjoint(objects[1])
-
-
-def _size(value: Any) -> int:
-    """How many values an object holds, with each list counted by its length."""
-    if isinstance(value, dict):
-        return sum(map(_size, value.values()))
-    return len(value) if isinstance(value, list) else 1

@@ -1,5 +1,6 @@
 """An embedding in any container, read a block at a time so that it is never copied whole."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,10 +11,13 @@ import pyarrow as pa
 
 from tabee.engine.arrays import Array, Ints
 from tabee.errors import TabeeError, listing
-from tabee.inputs.frames import is_instance
+from tabee.inputs.frames import is_instance, is_spark_vector
 from tabee.inputs.naming import stem
+from tabee.threads import single_openmp
 
 Rows = slice | Ints
+
+_NARROW_FLOAT = re.compile("bfloat16|float8_")  # types that NumPy itself lacks
 
 
 @dataclass(frozen=True)
@@ -131,11 +135,17 @@ def _read_columns(columns: Sequence[Array], rows: Rows) -> Array:
 
 
 def untensored(values: Any) -> Any:
-    """Tensors and masked arrays as NumPy arrays. Anything else is returned as it is."""
+    """Tensors, Spark vectors and masked arrays as NumPy arrays. Anything else stays as it is."""
     if is_instance(values, "torch", "Tensor"):
         tensor = values.detach().to_dense().cpu()
-        return (tensor.float() if "bfloat" in str(tensor.dtype) else tensor).numpy()
-    if isinstance(values, list | tuple) and values and is_instance(values[0], "torch", "Tensor"):
+        if _NARROW_FLOAT.search(str(tensor.dtype)):
+            with single_openmp():
+                tensor = tensor.float()
+        return tensor.numpy()
+    if is_spark_vector(values):
+        return values.toArray()
+    first = values[0] if isinstance(values, list | tuple) and values else None
+    if is_instance(first, "torch", "Tensor") or is_spark_vector(first):
         return [untensored(value) for value in values]
     if isinstance(values, np.ma.MaskedArray):
         return np.where(values.mask, np.nan, values.data) if values.mask.any() else values.data
@@ -146,7 +156,7 @@ def as_numbers(values: Any) -> Array:
     try:
         array = np.asarray(untensored(values))
         if array.dtype == object and array.ndim:
-            array = np.array(array.tolist(), float)
+            array = np.array(untensored(array.tolist()), float)
     except (TypeError, ValueError, OverflowError) as error:
         raise TabeeError(
             f"the embedding is not a grid of numbers ({error}). Pass one vector per row, all of "
@@ -157,7 +167,7 @@ def as_numbers(values: Any) -> Array:
             f"the embedding is a {type(values).__name__}, which tabee cannot read. Pass an array, "
             "a frame, a path, or the name of a vector column."
         )
-    if array.dtype.name == "bfloat16":  # as JAX and safetensors give it
+    if _NARROW_FLOAT.match(array.dtype.name):  # as JAX and safetensors give them
         array = array.astype(np.float32)
     _check_numbers(array.dtype)
     return array.astype(float) if array.dtype.kind == "f" and array.itemsize > 8 else array
