@@ -2,9 +2,13 @@
 
 BLAS, the library behind NumPy's matrix products, adds in another order on more threads. So it is
 held to one, and tabee spreads whole blocks of work over threads itself.
+
+A forked child inherits its parent's thread pools without their threads, and would wait on them for
+good. So each piece of work starts a pool of its own, and OpenMP, which keeps one, gets one thread.
 """
 
 import functools
+import os
 import sys
 import threading
 from collections import deque
@@ -23,6 +27,10 @@ MOST_THREADS = 8  # more would only queue for Python's lock
 
 _lock = threading.Lock()
 _limits: list[Any] = []
+if sys.platform != "win32":  # a child must not inherit the lock from a thread that it lacks
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
 
 
 @functools.lru_cache(maxsize=1)
@@ -32,7 +40,7 @@ def _controller(imported_modules: int) -> ThreadpoolController:
 
 
 def single_openmp() -> AbstractContextManager[Any]:
-    """Hold OpenMP, on which scikit-learn's trees run, to one thread for the calling thread."""
+    """Hold OpenMP, on which scikit-learn and PyTorch run, to one thread for the calling thread."""
     pools = _controller(len(sys.modules)).select(user_api="openmp")
     limit: AbstractContextManager[Any] = pools.limit(limits=1)
     return limit
@@ -53,9 +61,14 @@ def single_blas() -> Iterator[None]:
             _limits.pop().restore_original_limits()
 
 
+def thread_count() -> int:
+    """Arrow's `cpu_count` sets the threads."""
+    return int(min(pa.cpu_count(), MOST_THREADS))
+
+
 def thread_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, with only a few items in hand at a time. Arrow's `cpu_count` sets the threads."""
-    threads = min(pa.cpu_count(), MOST_THREADS)
+    """Like `map`, with only a few items in hand at a time."""
+    threads = thread_count()
     pending: deque[Future[Result]] = deque()
     with single_blas(), ThreadPoolExecutor(threads) as pool:
         for item in items:

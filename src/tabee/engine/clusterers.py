@@ -13,6 +13,7 @@ from tabee.engine.kmeans import fit_kmeans
 from tabee.engine.reduction import principal_axes
 from tabee.errors import TabeeError, option
 from tabee.options import OwnClusterer
+from tabee.threads import single_openmp
 
 MIXTURE_DIMENSIONS = 12  # a full covariance has 78 numbers here, which a small cohort can still fit
 MIXTURE_ROWS = 4096  # each step of expectation-maximisation is slow, and there are nine k to fit
@@ -77,7 +78,9 @@ def own_labels(
             setattr(model, knob, k)
         if getattr(model, "random_state", seed) is None:
             model.random_state = seed
-        yield _run(model, clusterer.name, vectors)
+        with single_openmp():
+            labels = _run(model, clusterer.name, vectors)
+        yield labels
 
 
 def _run(model: Any, name: str, vectors: Floats) -> Ints:

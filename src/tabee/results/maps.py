@@ -15,7 +15,7 @@ from tabee.errors import TabeeError
 from tabee.inputs.embeddings import as_embedding
 from tabee.model.model import Model
 from tabee.model.sample import MapSample
-from tabee.threads import single_blas
+from tabee.threads import single_blas, thread_count
 
 FEWEST_FOR_UMAP = 50  # it joins each point to 15 neighbours, which among fewer says little
 
@@ -127,8 +127,9 @@ def make_map(model: Model, sample: MapSample) -> Map | None:
 def umap(points: Floats, seed: int) -> Floats:
     """manifolds-rs is faster, but has no wheels for Windows or Linux on Arm."""
     if importlib.util.find_spec("manifolds_rs"):
-        from manifolds_rs import UMAP
+        from manifolds_rs import UMAP, set_num_threads
 
+        set_num_threads(thread_count())  # starts a new pool: in a forked child, the old one is dead
         return np.asarray(
             UMAP(min_dist=0.1, n_epochs=200, optimiser="sgd", seed=seed).fit_transform(points)
         )
