@@ -134,7 +134,7 @@ def test_words_and_tags_are_judged_one_by_one(tmp_path):
     _, vectors, who = people(NAMES)
     rng = np.random.default_rng(2)
     tags = [["gold|Boris Garcia", "silver|+44 20 7946 7302", "bronze"][n % 3] for n in who]
-    tags = [f"{own}|{rng.choice(['mon', 'tue', 'wed', 'thu'])}" for own in tags]
+    tags = [f"{own}|{rng.choice(list('abcdefghijklmnop'))}" for own in tags]
     result = tabee.explain({"a": notes(rng, who), "b": tags}, vectors, k=[3])
     result.save(tmp_path / "e")
     assert SECRET.search(result.to_html(row_level=True))
@@ -154,12 +154,12 @@ def test_a_column_that_goes_one_to_one_with_a_hidden_one_is_hidden(tmp_path):
     table, vectors, who = people(NAMES)
     income = np.random.default_rng(3).lognormal(10, 1, 30)[who] + 1e6 * (who % 3)
     table = table.assign(code=[f"zq{n}" for n in who], serial=7300 + who, income=income)
-    result = tabee.explain(table, vectors, k=[3], per_cohort=3)
+    result = tabee.explain(table, vectors, k=[3], per_cohort=4)
     result.save(tmp_path / "e")
     for html in (result.to_html(), tabee.load(tmp_path / "e").to_html()):
         assert not re.findall(r"zq\d|\b7,?3[0-3]\d\b", readable(html))
         assert "x (names), code (one to one with x) and serial (one to one with x)." in html
-        assert "Values shown: town and income." in html
+        assert "1,013,000" in html  # an edge between incomes is no one's
     assert "zq1" in result.to_html(reveal="x")
     assert "zq1" in result.to_html(reveal="code")
     assert not SECRET.findall(readable(result.to_html(row_level=True, hide="code")))

@@ -9,6 +9,7 @@ from IPython.core.formatters import DisplayFormatter
 from playwright.sync_api import expect
 
 import tabee
+from tabee.views.privacy.policy import Policy
 
 from .conftest import guarded_tab
 from .looking import CARDS, check_numbers, drawn, lowest_contrast
@@ -16,7 +17,6 @@ from .looking import CARDS, check_numbers, drawn, lowest_contrast
 SETUP = """import time
 import numpy as np
 import tabee
-from tabee.views.privacy.policy import Policy
 table, embeddings = tabee.datasets.covertype()
 table, vectors = table[:2000], embeddings["tabnet"][:2000]
 result = tabee.explain(table, vectors, target="Cover_Type", k=[3, 4])

@@ -12,6 +12,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -47,7 +48,7 @@ class Verdicts:
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """What one page or figure may show. The copies that `surveyed` makes agree on all but `rows`.
+    """What one page or figure may show. The copies that `surveyed` makes share its stand-ins.
 
     rows: for each column, at least how many rows have each value.
     columns: the names of those that the page can spell.
@@ -85,14 +86,18 @@ class Policy:
         for name, counts in survey.census():
             rows[name] = rows.get(name, Counter()) | counts
         self.columns.update(dict.fromkeys(column.reading.origin for column, _ in survey.columns))
+        # What a drill-down finds must not change the rest of its page halfway through.
+        own = replace(
+            self, rows=rows, verdicts=deepcopy(self.verdicts) if self.rows else self.verdicts
+        )
         if not self.row_level:
-            self._judge_words(survey)
-            self._judge_columns(rows)
-        for name in [name for name in rows if self._is_hidden_itself(name)]:
+            own._judge_words(survey)
+            own._judge_columns()
+        for name in filter(own._is_hidden_itself, rows):
             for twin in survey.one_to_one(name):
-                if not self._is_hidden_itself(self.verdicts.twins.get(twin)):
-                    self.verdicts.twins[twin] = name
-        return replace(self, rows=rows)
+                if not own._is_hidden_itself(own.verdicts.twins.get(twin)):
+                    own.verdicts.twins[twin] = name
+        return own
 
     def _begin(self, survey: Survey, saved: Verdicts) -> None:
         for name, chosen in (("reveal", self.reveal), ("hide", self.hide)):
@@ -117,10 +122,10 @@ class Policy:
             if known.setdefault(word, HIDDEN) in (HIDDEN, None) and texts:
                 known[word] = signs.word_kind(word, texts)
 
-    def _judge_columns(self, rows: Mapping[str, Counter[Any]]) -> None:
-        for name in rows.keys() - self.verdicts.personal.keys():
+    def _judge_columns(self) -> None:
+        for name in (name for name in self.rows if name not in self.verdicts.personal):
             words = self.verdicts.words.get(name, {})
-            common = (value for value, _ in rows[name].most_common(MAX_LEVELS + len(words)))
+            common = (value for value, _ in self.rows[name].most_common(MAX_LEVELS + len(words)))
             texts = [text for value in common if value not in words and (text := _text(value))]
             if kind := signs.column_kind(name, texts, whole=bool(words)):
                 self.verdicts.personal[name] = kind
