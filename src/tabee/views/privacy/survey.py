@@ -13,7 +13,7 @@ from tabee.columns.readings import Column, Reading, with_flags
 from tabee.columns.terms import WORDS
 from tabee.engine.arrays import Floats, Ints
 from tabee.engine.bins import FEW_VALUES, RARE_LEVEL_ROWS, Levels, Ranges
-from tabee.inputs.arrow import decoded, is_tag_list, to_numpy
+from tabee.inputs.arrow import decoded, to_numpy
 from tabee.model.sample import MapSample
 from tabee.results.scorecard import Scorecard
 
@@ -94,10 +94,12 @@ class Survey:
 
     @cached_property
     def _other_readings(self) -> dict[str, Reading]:
-        """Of the keys and the texts, which have no bins."""
-        model = self.card.model
-        names = (*model.schema.identifiers, *model.schema.texts, *model.on, model.entity)
-        return {name: Reading(name, "category") for name in names if name}
+        """Of the keys and the free texts, which have no bins. Tags are judged one by one."""
+        model, texts = self.card.model, self.card.model.schema.texts
+        names = filter(None, (*model.schema.identifiers, *texts, *model.on, model.entity))
+        return {
+            name: Reading(name, "category") for name in names if texts.get(name, WORDS) == WORDS
+        }
 
     @cached_property
     def _coded_cells(self) -> dict[str, tuple[Ints, list[Any]]]:
@@ -105,16 +107,17 @@ class Survey:
         own = {c.name: c.reading for c, _ in self.columns if c.reading.term is None}
         coded = {}
         for name, reading in (self._other_readings | own).items():
-            if not self._has(reading) or is_tag_list(self.cells[reading.sources[0]].type):  # type: ignore[index]
+            if not self._has(reading):
                 continue
             cells = decoded(reading.read(self.cells)).dictionary_encode()
-            values = to_numpy(cells.dictionary)[0] if name in self._ranges else None
-            # The edges of an amount's bins are round numbers between its values, and tell of none.
-            if values is None or 2 * np.isin(self._ranges[name].cuts, values).sum() > len(
-                self._ranges[name].cuts
-            ):
-                listed = cells.dictionary.to_pylist() if values is None else values.tolist()
-                coded[name] = cells.indices.fill_null(-1).to_numpy().astype(np.int64), listed
+            codes = cells.indices.fill_null(-1).to_numpy().astype(np.int64)
+            if name not in self._ranges:
+                coded[name] = codes, cells.dictionary.to_pylist()
+                continue
+            # An amount's edges are mostly round numbers between its values, and tell of none.
+            values, cuts = to_numpy(cells.dictionary)[0], self._ranges[name].cuts
+            if 2 * np.isin(cuts, values).sum() > len(cuts):
+                coded[name] = codes, values.tolist()
         return coded
 
     @cached_property
