@@ -1,6 +1,7 @@
 """Hugging Face data sets, with their classes by name."""
 
 import datasets
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -39,6 +40,35 @@ def test_each_parquet_file_names_its_own_classes(tmp_path):
     data_set(PETS[::-1]).to_parquet(tmp_path / "b.parquet")
     assert rules(tmp_path) == rules(tmp_path / "b.parquet") == rules(data_set())
     assert as_table(tmp_path).data["pet"].to_pylist() == PETS * 60
+
+
+@pytest.mark.parametrize("names", [PETS, ["1", "2", "3"]])
+@pytest.mark.parametrize("column", ["one", "all"])
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_rule_selects_its_class_where_only_numbers_are_stored(names, column, streamed, tmp_path):
+    label, group = datasets.ClassLabel(names=names), np.arange(200) % 4
+    features = datasets.Features({"one": label, "all": datasets.List(label)})
+    cells = {
+        "one": [[0, 1, 2, -1, 0, 1, 2, None][n % 8] for n in range(200)],
+        "all": [[[0], [1], [2], []][n] for n in group],
+    }
+    data = datasets.Dataset.from_dict(cells, features).add_column("group", group)
+    data.to_parquet(path := tmp_path / "in" / "a.parquet")
+    result = tabee.explain(path.parent if streamed else path, cohorts="group", columns=column)
+    result.save(tmp_path / "saved")
+    for n, cohort in enumerate(tabee.load(tmp_path / "saved").cohorts):
+        selected = duckdb.read_parquet(str(path)).select(cohort.rule.to_sql()).fetchall()
+        assert [own for (own,) in selected] == [*(group == n)]
+        for copy in (path, data, data.to_pandas()):
+            assert np.array_equal(cohort.rule.mask(copy), group == n)
+
+
+def test_files_that_number_their_classes_differently_get_no_sql(tmp_path):
+    data_set().to_parquet(tmp_path / "a.parquet")
+    data_set(PETS[::-1]).to_parquet(tmp_path / "b.parquet")
+    for vectors in ("e", np.vstack([VECTORS, VECTORS])):
+        with pytest.raises(tabee.TabeeError, match="number the classes in different ways"):
+            tabee.explain(tmp_path, vectors, exclude="e").to_sql()
 
 
 def test_a_saved_folder_gives_its_shards_and_not_its_caches(tmp_path):

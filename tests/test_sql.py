@@ -1,12 +1,18 @@
 """Predicates: their SQL selects the rows of their mask, and their words and data say the same."""
 
+import csv
+import functools
+import itertools
 import json
 import pickle
+import re
+from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 
 import duckdb
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -17,6 +23,8 @@ from tabee import TabeeError
 from tabee.columns.readings import Column, Reading
 from tabee.engine.bins import Levels, Ranges
 from tabee.inputs.arrow import to_numpy
+from tabee.inputs.formats import format_of
+from tabee.inputs.spellings import in_ascii
 from tabee.rules.predicates import And, Between, Missing, OneOf, Or, from_bins, from_data, to_data
 from tabee.rules.sql import DIALECTS, case_sql, to_sql
 from tabee.rules.wording import text
@@ -25,38 +33,37 @@ ROWS = 150
 AWKWARD = 'it\'s "a" `b` \\ ; -- ?'
 FLOATS = [-np.inf, -2.5, -0.0, 0.1, 0.7, 1 / 3, 0.1 + 0.2, 60, 1e-9, 1e22, np.inf, np.nan]
 MOMENTS = np.array(["2021-03-27T23:30", "2021-03-28T05", "2021-10-31T03", "1969-07-01"], "M8[us]")
-TEXTS = {
-    "number": [
-        "1,200.5",
-        " 7\t",
-        "$-3",
-        "−4",
-        "12%",
-        "1e3",
-        ".5",
-        "1,2",
-        "n/a",
-        "--2",
-        "(1,234.5)",
-        "2.50-",
-        "(-1)",
-        "inf",
-        "nan",
-    ],
-    "decimal-comma": ["1.200,5", "7,25 €", "-3", "1\u00a0000", "1.2", ""],
-    "boolean": ["true", " FALSE", "True", "maybe"],
-    "time": ["9:30", "12:05 AM", "12:05 pm", "1:02:03.25 pm", "24:00", "13:00 pm", "7:61", "x"],
-    "iso": ["2021-03-04", "2021-03-04T10:00:00Z", "2021/3/5 7:08", "2020", "2021-02-30", "?"],
-    "day-first": ["04-09-2012", "1.2.69", "Mon, 3rd March 2014 5:00 pm", "31/4/2013", "1/13/12"],
-    "month-first": ["9/4/2012", "Mar 3, 2014", "12/31/99 23:59:59", "13/1/2012"],
-    "day-first from 1935": ["1/2/34", "1/2/35", "1/2/68", "1/2/2001"],
-    "%d|%m|%Y": ["04|09|2012", "01|01|2020", "nonsense"],
-}
+TEXTS = [  # a spelling, the format that the texts follow, and the texts
+    ("number", "number(−),$%", ["1,200.5", " 7 ", "$-3", "−4", "12%", "1e3", "(1,234.5)", "n/a"]),
+    ("decimal-comma", "comma\u00a0€", ["7,25€", "-3", "1\u00a0000", ""]),
+    ("decimal-comma", "?comma.", ["1.200,5", "7,25", "1.000", "?"]),
+    ("boolean", "boolean", ["true", " FALSE", "True", "maybe"]),
+    ("time", "time", ["9:30", "23:59:59.25", "00:00", "x"]),
+    ("time", "%I:%M %p", ["9:30 AM", "12:05 AM", "12:05 pm"]),
+    ("iso", "iso", ["2021-03-04", "2021-03-04T10:00:00", "2021-03-14 02:30:00.5", "?"]),
+    ("iso", "iso+00:00", ["2021-03-04T10:00:00Z", "2021-03-04T12:00:00.25Z", ""]),
+    ("iso", "iso-03:30", ["2021-03-04 10:00:00-0330", "2021-03-04 23:00:00-0330"]),
+    ("iso", "%Y/%m/%d", ["2021/3/5", "2020/12/31", "NA"]),
+    ("iso", "%Y-%m", ["2021-03", "2020-12"]),
+    ("day-first", "%d.%m.%Y", ["04.09.2012", "1.2.1955", "31.12.2013", "-"]),
+    ("day-first", "?%d/%m/%Y", ["01/02/2020", "02/01/2020", "12/11/2021"]),
+    ("day-first from 1935", "?%d-%m-%y", ["13-01-21", "01-02-20", "28-02-19"]),
+    ("month-first from 1935", "%m/%d/%y %H:%M", ["1/25/21 7:05", "12/31/99 23:59"]),
+    ("month-first", "%b %d, %Y", ["Mar 3, 2014", "May 13, 2012", "Dec 31, 2012"]),
+    ("day-first", "%d %B %Y", ["3 May 2014", "13 June 2012", "1 September 2012"]),
+    ("month-first", "%m/%d/%Y %I:%M:%S %p", ["9/14/2012 12:00:01 AM", "1/2/2013 3:04:05 PM"]),
+    ("%d|%m|%Y", "%d|%m|%Y", ["24|09|2012", "01|01|2020", "nonsense"]),
+    ("%Y.%m", "?%Y.%m", ["2020.10", "2020.01", "2021.11"]),
+]
 TYPED = {
     Reading("double", "number"): pa.array(FLOATS),
     Reading("single", "number"): pa.array(np.array(FLOATS, np.float32)),
     Reading("whole", "number"): pa.array([-5, 0, 3, 2**53 + 1, 2**53 + 2]),
     Reading("price", "number"): pa.array([Decimal("0.10"), Decimal("0.70"), Decimal("19.99")]),
+    Reading("long", "number"): pa.array([Decimal(10**18 + n) for n in range(4)], pa.decimal128(38)),
+    Reading("fine", "number", precision="decimal"): pa.array(
+        [*map(Decimal, ["0.1", "0.100000000000000000001", "0.5", "0.499999999999999999999", "7"])]
+    ),
     Reading("day", "date"): pa.array([date(1950, 1, 1), date(2020, 2, 29), date(2021, 1, 1)]),
     Reading("moment", "date"): pa.array(MOMENTS + 250),
     Reading("zoned", "date", zone="Europe/Paris"): pa.array(MOMENTS, pa.timestamp("us", "UTC")),
@@ -70,8 +77,8 @@ TYPED = {
 }
 KINDS = {"number": "number", "decimal-comma": "number", "boolean": "category", "time": "time"}
 PARSED = {
-    Reading(f"text {i}", KINDS.get(spelling, "date"), spelling): pa.array(texts)
-    for i, (spelling, texts) in enumerate(TEXTS.items())
+    Reading(f"text {i}", KINDS.get(spelling, "date"), spelling, format=form): pa.array(texts)
+    for i, (spelling, form, texts) in enumerate(TEXTS)
 }
 MEMBERS = {"a": [True, False, False], "b": [1, 0, 0], "c": [1.0, 0.0, 0.0, np.nan]}
 GROUP = Reading("group", "category", members=tuple((name, name.upper()) for name in MEMBERS))
@@ -129,6 +136,48 @@ def duck(table):
         yield lambda query: connection.execute(query).fetchall()
 
 
+POSTGRES_TYPES = {
+    "double": "float8",
+    "float": "real",
+    "int64": "bigint",
+    "decimal128": "numeric",
+    "timestamp": "timestamp",
+    "date32": "date",
+    "time64": "time",
+    "duration": "interval",
+    "string": "text",
+    "bool": "boolean",
+}
+
+
+def load(postgres, table):
+    """Make the table `t`, and return what runs a query."""
+    columns = []
+    for field in table.schema:
+        kind = POSTGRES_TYPES[re.match(r"\w+", str(field.type))[0]]
+        zone = "tz" if getattr(field.type, "tz", None) else ""
+        columns.append(f"{sqlglot.column(field.name, quoted=True)} {kind}{zone}")
+    postgres.execute(f"SET TIME ZONE 'America/Chicago'; CREATE TEMP TABLE t ({', '.join(columns)})")
+    with postgres.cursor().copy("COPY t FROM STDIN") as copy:
+        for row in table.to_pylist():
+            copy.write_row([*row.values()])
+    return lambda query: postgres.execute(query).fetchall()
+
+
+def can_write(reading, dialect):
+    with suppress(TabeeError):
+        return bool(to_sql(Missing(reading), dialect))
+    return False
+
+
+def each_value(reading, table):
+    """A predicate for each of a column's values, and one for the missing ones."""
+    values = reading.read(table).drop_null().unique()
+    if reading.kind == "category":
+        return [*(OneOf(reading, (level,)) for level in values.to_pylist()), Missing(reading)]
+    return [*(Between(reading, x, x, True, True) for x in to_numpy(values)[0]), Missing(reading)]
+
+
 def test_a_predicate_holds_in_the_bins_that_it_was_made_from(table):
     rng = np.random.default_rng(1)
     for reading in READINGS * 10:
@@ -140,49 +189,184 @@ def test_duckdb_selects_the_rows_of_the_mask(table, duck):
     assert_selects_the_mask(random_predicates(table, [*TYPED, GROUP], 20), table, "duckdb", duck)
 
 
-@pytest.mark.parametrize("reading", PARSED, ids=TEXTS)
-def test_duckdb_parses_each_text_as_tabee_does(table, duck, reading):
-    values = reading.read(table).drop_null().unique()
-    if reading.kind == "category":
-        exact = [OneOf(reading, (level,)) for level in values.to_pylist()]
-    else:
-        exact = [Between(reading, x, x, True, True) for x in to_numpy(values)[0] if np.isfinite(x)]
-    assert_selects_the_mask([*exact, Missing(reading)], table, "duckdb", duck)
+def test_postgres_selects_the_rows_of_the_mask(table, postgres):
+    predicates = random_predicates(table, [*TYPED, GROUP], 20)
+    readable = [reading for reading in PARSED if can_write(reading, "postgres")]
+    assert len(readable) == 15
+    predicates += [own for reading in readable for own in each_value(reading, table)]
+    assert_selects_the_mask(predicates, table, "postgres", load(postgres, table))
 
 
-@pytest.mark.parametrize("spelling", ["day-first", "month-first", "%d|%m|%Y"])
-def test_dates_from_text_may_have_been_typed_by_the_engine(spelling):
-    sql = to_sql(Between(Reading("x", "date", spelling), np.datetime64("2012-09-04", "us")))
-    days = "FROM (VALUES ('2012-09-03'), ('2012-09-04'), (NULL)) days(x)"
-    for kind in ("DATE", "TIMESTAMP"):
-        found = duckdb.sql(f"SELECT {sql} FROM (SELECT x::{kind} AS x {days})").fetchall()
-        assert found == [(False,), (True,), (False,)]
-    with pytest.raises(duckdb.Error, match="as text or as dates"):
-        duckdb.sql(f"SELECT {sql} FROM (SELECT 2020.10 AS x)").fetchall()
+@pytest.mark.parametrize("binary", [False, True], ids=["as text", "widened"])
+@pytest.mark.parametrize("kind", ["real", "float8", "numeric"])
+def test_postgres_floats_are_compared_as_its_driver_gave_them(postgres, kind, binary):
+    rng = np.random.default_rng(0)
+    pools = {"few": [0.1, 0.2, 0.7, 0.1 + 0.2, 16777217.0], "many": np.arange(80) / 10}
+    stored = {name: rng.choice(pool, ROWS) for name, pool in pools.items()}
+    run = load(postgres, pa.table(stored | {"row": np.arange(ROWS)}))
+    postgres.execute(f"ALTER TABLE t ALTER few TYPE {kind}, ALTER many TYPE {kind}")
+    rows = postgres.execute("SELECT few, many FROM t ORDER BY row", binary=binary).fetchall()
+    given = pa.table([*zip(*rows, strict=True)], [*pools])
+    predicates = []
+    for kinds in ({}, {"few": "category"}):
+        result = tabee.explain(given, cohorts=np.arange(ROWS) % 2, kinds=kinds)
+        for reading in (column.reading for column in result.model.schema.columns):
+            predicates += each_value(reading, given)
+            if reading.kind == "number":
+                predicates += [Between(reading, edge) for edge in pools["many"]]
+    assert_selects_the_mask(predicates, given, "postgres", run)
+
+
+@pytest.mark.parametrize("reading", PARSED, ids=lambda reading: reading.format)
+def test_duckdb_reads_text_by_the_format_that_was_found(table, duck, reading):
+    assert format_of(PARSED[reading], reading.spelling) == reading.format
+    assert_selects_the_mask(each_value(reading, table), table, "duckdb", duck)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "texts"),
+    [
+        ("number", ["1", "2.50-"]),
+        ("number", ["1", "1,2"]),
+        ("number", ["1", "inf"]),
+        ("number", ["1", "２"]),
+        ("boolean", ["true", "false\t"]),
+        ("iso", ["2021-03-04", "2020"]),
+        ("iso", ["2021-03-04", "2021-02-30"]),
+        ("iso", ["2021-03-04 10:00:00+01:00", "2021-07-04 10:00:00+02:00"]),
+        ("iso", ["2021-03-04 10:00:00", "2021-07-04 10:00:00+02:00"]),
+        ("day-first", ["24/09/2012", "24-09-2012"]),
+        ("day-first", ["Mon, 3 March 2014", "Tue, 4 March 2014"]),
+        ("day-first from 1935", ["24/09/55", "24/09/99"]),
+    ],
+)
+def test_text_in_no_one_format_is_refused(spelling, texts):
+    reading = Reading("x", "date", spelling, format=format_of(pa.array(texts), spelling))
+    with pytest.raises(TabeeError, match="no one format"):
+        to_sql(Missing(reading))
+
+
+def test_a_row_in_another_format_stops_the_query():
+    for form in ("number", "iso", "%d/%m/%Y"):
+        sql = to_sql(Missing(Reading("x", "date", format=form)))
+        with pytest.raises(duckdb.Error, match="3rd of May"):
+            duckdb.sql(f"SELECT {sql} FROM (SELECT '3rd of May' AS x)").fetchall()
+
+
+@pytest.mark.parametrize(("spelling", "form", "texts"), TEXTS, ids=[own[1] for own in TEXTS])
+def test_the_sql_of_a_csv_runs_on_that_file(spelling, form, texts, tmp_path):
+    cells = np.resize(texts, 40 * len(texts))
+    with (path := tmp_path / "t.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("row", "x"), *enumerate(cells)])
+    asked = spelling.split(" from ")[0]
+    kinds = {} if asked in ("iso", "time", "boolean") else {"x": asked}
+    result = tabee.explain(path, cohorts=cells == texts[0], columns="x", kinds=kinds)
+    for rule in (cohort.rule for cohort in result.cohorts):
+        sql = rule.to_sql()
+        assert len(sql) < 650 * len(rule.conditions)
+        for options in ("", ", all_varchar = true"):
+            with duckdb.connect() as connection:
+                connection.execute("SET TimeZone = 'America/Lima'")
+                rows = connection.sql(f"FROM read_csv('{path}'{options})")
+                if form.startswith("?") and rows.types[1] != "VARCHAR":
+                    with pytest.raises(duckdb.BinderException):
+                        rows.select(sql)
+                else:
+                    assert [own for (own,) in rows.select(sql).fetchall()] == [*rule.mask(path)]
+
+
+@pytest.mark.parametrize("cells", [["$1,200.50", "$7", "NA"], ["7,25", "1.200,5"], ["7,25", "3"]])
+def test_sql_reads_the_numbers_that_the_files_reader_converted(cells, tmp_path):
+    group = np.arange(90) % len(cells)
+    lines = [f"{row};{cells[n]}" for row, n in enumerate(group)]
+    (path := tmp_path / "t.csv").write_text("\n".join(["row;x", *lines]))
+    for n, cohort in enumerate(tabee.explain(path, cohorts=group).cohorts):
+        found = duckdb.read_csv(str(path), sep=";").select(cohort.rule.to_sql()).fetchall()
+        assert [own for (own,) in found] == [*(group == n)]
+
+
+def test_postgres_takes_dates_from_text_that_were_loaded_as_dates(postgres):
+    run = load(postgres, pa.table({"x": [date(2012, 9, 3), date(2012, 9, 4), None]}))
+    for form in ("iso", "%d/%m/%Y"):
+        late = Between(Reading("x", "date", format=form), np.datetime64("2012-09-04", "us"))
+        assert run(f"SELECT {to_sql(late, 'postgres')} FROM t") == [(False,), (True,), (False,)]
 
 
 def test_spark_selects_the_rows_of_the_mask(table, spark, tmp_path):
-    # Parquet gives Spark no times or durations, and it takes seconds to plan each parsed date.
-    absent = ("clock", "wait", "text 3", "text 4", "text 6", "text 7", "text 8")
-    readings = [reading for reading in READINGS if reading.name not in absent]
+    absent = ("clock", "wait")  # Parquet gives Spark no times or durations
+    typed = [reading for reading in (*TYPED, GROUP) if reading.name not in absent]
+    readable = [own for own in PARSED if own.kind != "time" and can_write(own, "spark")]
     pq.write_table(table.drop_columns(absent), tmp_path / "t.parquet")
     spark.read.parquet(str(tmp_path / "t.parquet")).createOrReplaceTempView("t")
     spark.conf.set("spark.sql.codegen.wholeStage", False)  # compiling would take far longer
     spark.conf.set("spark.sql.codegen.factoryMode", "NO_CODEGEN")
-    predicates = random_predicates(table, readings, 1)[: len(readings) + 1]
+    predicates = random_predicates(table, typed, 1)
+    predicates += [own for reading in readable for own in each_value(reading, table)]
     assert_selects_the_mask(predicates, table, "spark", lambda query: spark.sql(query).collect())
+
+
+def test_whole_decimals_are_cut_exactly():
+    values = 10**18 + np.random.default_rng(0).integers(300, size=600)
+    given = pa.table({"d": pa.array([*map(Decimal, values.tolist())], pa.decimal128(38))})
+    rule = tabee.explain(given, cohorts=values > 10**18 + 100).cohorts[1].rule
+    assert np.array_equal(rule.mask(given), values > 10**18 + 100)
+
+
+def test_decimals_beyond_a_float_select_the_rows_of_the_mask():
+    values = [Decimal(10**25 + n * 10**8) for n in range(ROWS)]
+    given = pa.table({"d": pa.array(values, pa.decimal128(38)), "row": np.arange(ROWS)})
+    result = tabee.explain(given, cohorts=np.arange(ROWS) > 70, columns="d")
+    predicates = each_value(result.model.schema.columns[0].reading, given)
+    assert_selects_the_mask(
+        predicates, given, "duckdb", lambda q: duckdb.from_arrow(given).query("t", q).fetchall()
+    )
+
+
+@pytest.mark.parametrize("digits", ["０１２３４５６７８９", "٠١٢٣٤٥٦٧٨٩"])
+@pytest.mark.parametrize("every", [1, 40])
+def test_digits_of_any_script_are_read(digits, every, tmp_path):
+    numbers, days = np.arange(200) * 11, np.datetime64("2020-01-01") + np.arange(200)
+    plain = {"n": [f"{n:,}" for n in numbers], "day": [*map(str, days)]}
+    foreign = str.maketrans("0123456789,-", digits + "，－")
+    given = pd.DataFrame(plain)
+    given[::every] = given[::every].map(lambda text: text.translate(foreign))
+    given.to_csv(tmp_path / "t.csv", index=False)
+    for source, name in itertools.product((given, tmp_path / "t.csv"), plain):
+        rule = tabee.explain(source, cohorts=numbers > 999, columns=name).cohorts[0].rule
+        assert (
+            rule.text
+            == tabee.explain(plain, cohorts=numbers > 999, columns=name).cohorts[0].rule.text
+        )
+        assert np.array_equal(rule.mask(source), numbers <= 999)
+
+
+def test_only_the_width_of_a_character_is_changed():
+    assert in_ascii(pa.array(["１０²", "½", None])).to_pylist() == ["10²", "½", None]
+
+
+def test_snowflake_gets_the_upper_case_that_it_stores_names_in():
+    names = [Reading(name, "category") for name in ("age", "Age", "my age")]
+    missing = And(tuple(map(Missing, [*names, Reading("pay", "category", twin="PAY")])))
+    quoted = functools.partial(re.findall, '"(.*?)"')
+    assert quoted(to_sql(missing, "snowflake")) == ["AGE", "Age", "my age", "pay"]
+    assert quoted(to_sql(missing, "snowflake-quoted")) == ["age", "Age", "my age", "pay"]
+
+
+def test_bigquery_gets_a_moment_that_suits_both_datetime_and_timestamp():
+    late = Between(Reading("x", "date"), np.datetime64("2024-01-02T03:04", "us"))
+    assert to_sql(late, "bigquery") == "COALESCE(`x` >= '2024-01-02 03:04:00', FALSE)"
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_dialect_gets_one_expression_or_a_reason(table, dialect):
-    written = 0
+    written, engine = 0, dialect.removesuffix("-quoted")
     for predicate in random_predicates(table, READINGS, 1):
         try:
             sql = to_sql(predicate, dialect)
         except TabeeError as error:
-            assert f"cannot be written for {dialect}: " in str(error)  # noqa: PT017
+            assert f"cannot be written for {engine}: " in str(error)  # noqa: PT017
         else:
-            assert isinstance(sqlglot.parse_one(sql, dialect), sqlglot.exp.Coalesce)
+            assert isinstance(sqlglot.parse_one(sql, engine), sqlglot.exp.Coalesce)
             assert "\x1b" not in sql
             written += 1
     assert written >= len(TYPED)
@@ -201,7 +385,8 @@ def test_case_names_the_first_rule_that_holds(table, duck):
     [
         (Missing(GROUP), "oracle", "It knows 'duckdb'"),
         (Missing(Reading("${x}", "number")), "spark", "Rename it"),
-        (Missing(Reading("x", "date", "iso")), "postgres", "parsed as 'iso'"),
+        (Missing(Reading("x", "date", format="%d/%m/%y")), "postgres", "cannot read the format"),
+        (Missing(Reading("x", "number", format="?comma.")), "spark", "only on text"),
         (Between(Reading("x", "date"), np.datetime64(1, "ns")), "duckdb", "microsecond"),
         (Between(Reading("x", "time"), np.timedelta64(1, "h")), "spark", "no type for a time"),
         (

@@ -13,6 +13,7 @@ from tabee.engine.arrays import Ints
 from tabee.inputs.arrow import is_tag_list
 from tabee.inputs.embeddings import column_vectors
 from tabee.inputs.frames import Table, from_arrow
+from tabee.inputs.metadata import Classes
 from tabee.inputs.parquet import ParquetFiles
 from tabee.inputs.records import field_places, fields_of, flattened
 from tabee.threads import thread_map
@@ -38,6 +39,10 @@ class ParquetPartitions:
     @property
     def records(self) -> Mapping[str, str]:
         return flattened(self._stored).records
+
+    @property
+    def classes(self) -> Classes:
+        return self._stored.classes
 
     @property
     def nested(self) -> list[str]:

@@ -16,8 +16,10 @@ from tabee.engine.bins import Bins, Level, Levels, Ranges
 from tabee.errors import TabeeError
 from tabee.inputs import spellings
 from tabee.inputs.arrow import decoded, is_text, plain, spelled_out, to_numpy
+from tabee.inputs.metadata import by_name
 
 Kind = Literal["number", "date", "duration", "time", "category"]
+Precision = Literal["single", "decimal"]
 
 NO_MEMBER, SEVERAL_MEMBERS = "(none)", "(several)"
 
@@ -33,6 +35,11 @@ class Reading:
         the term. With `text` alone, the reading is that column's length in characters.
     record: the stored column, if this one is a field of a nested record.
     twin: another column of the table whose name differs only in case from one that is read.
+    classes: the names, if the table stores class numbers. It is empty if its files disagree.
+    format: for SQL, the one format of a column that is text in the user's table; see `formats`.
+    precision: for SQL, "single" if its floats are all exact in float32, or "decimal" if they stand
+        for decimals that may have more digits than a float.
+    any_digits: its text may have digits other than ASCII's. Older files counted those as missing.
     """
 
     name: str
@@ -45,6 +52,10 @@ class Reading:
     term: Level | None = None
     record: str | None = field(default=None, compare=False)
     twin: str | None = field(default=None, compare=False)
+    classes: tuple[str, ...] | None = field(default=None, compare=False)
+    format: str | None = field(default=None, compare=False)
+    precision: Precision | None = field(default=None, compare=False)
+    any_digits: bool = field(default=False, compare=False)
 
     @classmethod
     def of_term(cls, text: str, split: str, term: Level) -> "Reading":
@@ -70,17 +81,30 @@ class Reading:
     def sources(self) -> list[str]:
         return [column for column, _ in self.members] or [self.origin]
 
+    def reads_text(self, levels: Iterable[Level]) -> bool:
+        """Whether a file's reader must leave its cells as text, lest "3.10" become 3.1."""
+        named = not (self.members or self.classes) and any(isinstance(n, str) for n in levels)
+        return bool(self.spelling) or named
+
+    def cells(self, table: pa.Table) -> pa.Array | pa.ChunkedArray:
+        """The user's column, with the class names that a copy, as by `to_pandas`, has lost."""
+        cells = table[self.origin]
+        if self.classes and pa.types.is_floating(cells.type):  # pandas' numbers with gaps
+            cells = pc.if_else(pc.is_nan(cells), None, cells).cast(pa.int64())
+        return by_name(plain(cells), self.classes) if self.classes else cells
+
     def read(self, table: pa.Table) -> pa.Array:
         if self.split:
             known = table.schema.get_field_index(self.name) >= 0
             return plain(table[self.name]) if known else pa.array(_holding(table, [self])[0])
         if self.is_length:
-            return pc.utf8_length(decoded(table[self.text]).cast(pa.large_string()))
+            return pc.utf8_length(decoded(self.cells(table)).cast(pa.large_string()))
         if self.members:
             return self._fold(table)
-        values = plain(table[self.name])
+        values = plain(self.cells(table))
         if self.spelling and is_text(values.type):
-            values = spellings.parse(values, self.spelling)
+            texts = spellings.in_ascii(values) if self.any_digits else values
+            values = spellings.parse(texts, self.spelling)
         if self.kind == "category":
             return _as_levels(values)
         values = decoded(values)
@@ -109,6 +133,17 @@ class Reading:
         return pa.DictionaryArray.from_arrays(indices, dictionary)
 
 
+def precision_of(stored: pa.Array | pa.ChunkedArray) -> Precision | None:
+    """See `Reading`."""
+    values = decoded(stored)
+    if not pa.types.is_floating(values.type):
+        return None
+    if pa.types.is_decimal(stored.type):
+        return "decimal" if stored.type.precision > np.finfo(float).precision else None
+    differs = pc.not_equal(values, values.cast(pa.float32()))
+    return None if pc.and_not(differs, pc.is_nan(values)).true_count else "single"
+
+
 def with_flags(table: pa.Table, readings: Iterable[Reading]) -> pa.Table:
     """The table with a column for each word or tag among these, which `Reading.read` then takes.
 
@@ -127,7 +162,8 @@ def with_flags(table: pa.Table, readings: Iterable[Reading]) -> pa.Table:
 def _holding(table: pa.Table, readings: Sequence[Reading]) -> Bools:
     name, split = readings[0].origin, str(readings[0].split)
     try:
-        return terms.holding(table[name], split, [r.term for r in readings if r.term is not None])
+        wanted = [reading.term for reading in readings if reading.term is not None]
+        return terms.holding(readings[0].cells(table), split, wanted)
     except (TypeError, pa.ArrowException) as error:
         raise TabeeError(
             f"the column {name!r} holds {table[name].type} here, but it was explained as "
@@ -152,9 +188,7 @@ class Column:
 
     @property
     def reads_text(self) -> bool:
-        """Whether a file's reader must leave its cells as text, lest "3.10" become 3.1."""
-        named = isinstance(self.bins, Levels) and any(isinstance(n, str) for n in self.bins.levels)
-        return bool(self.reading.spelling or (named and not self.reading.members))
+        return self.reading.reads_text(self.bins.levels if isinstance(self.bins, Levels) else ())
 
     def encode(self, table: pa.Table) -> Ints:
         """The bin of each row."""

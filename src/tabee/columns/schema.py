@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from tabee.columns.keys import names_a_person
 from tabee.columns.onehot import one_hot_groups
-from tabee.columns.readings import Column, Kind, Reading, natural_order, with_flags
+from tabee.columns.readings import Column, Kind, Reading, natural_order, precision_of, with_flags
 from tabee.data.record import Data
 from tabee.engine.arrays import Array
 from tabee.engine.bins import (
@@ -25,7 +25,9 @@ from tabee.engine.bins import (
 from tabee.errors import TabeeError, listing, option
 from tabee.inputs import spellings
 from tabee.inputs.arrow import is_text, plain, to_numpy
+from tabee.inputs.formats import format_of
 from tabee.inputs.frames import find_column
+from tabee.inputs.metadata import Classes
 from tabee.options import Options
 
 _ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|uuid|guid|key)$|^id[^a-z])|[a-z](Id|ID|Key)$")
@@ -50,7 +52,7 @@ class Schema:
 
     texts: how to split each column of free text or tags. `columns` ends with those that derive
         from them, which depend on the cohorts; as they are, the texts themselves may be `skipped`.
-    records, twins: those of `Data`. Each column's reading takes them along, for its SQL.
+    records, twins, classes: those of `Data`. Each column's reading takes them along, for its SQL.
     """
 
     columns: tuple[Column, ...]
@@ -60,20 +62,21 @@ class Schema:
     texts: Mapping[str, str] = field(default_factory=dict)
     records: Mapping[str, str] = field(default_factory=dict)
     twins: Mapping[str, str] = field(default_factory=dict)
+    classes: Classes = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # Here, because words and columns of many levels join a schema after it is fitted.
-        if self.records or self.twins:
+        if self.records or self.twins or self.classes:
             columns = tuple(replace(own, reading=self.marked(own.reading)) for own in self.columns)
             object.__setattr__(self, "columns", columns)
 
     def marked(self, reading: Reading) -> Reading:
-        """The reading with its record or twin, either of which bars it from SQL."""
+        """The reading with its classes, and any record or twin, which bars it from SQL."""
         record, twin = (
             next((known[name] for name in reading.sources if name in known), None)
             for known in (self.records, self.twins)
         )
-        return replace(reading, record=record, twin=twin)
+        return replace(reading, record=record, twin=twin, classes=self.classes.get(reading.origin))
 
     @property
     def with_target(self) -> tuple[Column, ...]:
@@ -141,7 +144,14 @@ class Schema:
 
         target = refit(self.target) if self.target and "target" in data.roles else None
         columns = tuple(map(refit, self.as_it_is().columns))
-        return replace(self, columns=columns, target=target, records=data.records, twins=data.twins)
+        return replace(
+            self,
+            columns=columns,
+            target=target,
+            records=data.records,
+            twins=data.twins,
+            classes=data.classes,
+        )
 
 
 class _SkipError(Exception):
@@ -167,7 +177,7 @@ def fit_schema(sample: pa.Table, uniform_rows: int, data: Data, options: Options
     for name in names:
         kept = name in data.kept or name in data.kinds or name == target
         try:
-            reading = groups.get(name) or _reading(name, columns[name], data, found, kept)
+            reading = groups.get(name) or _reading(name, sample[name], data, found, kept)
             if reading.name not in fitted:  # a one-hot group comes up once for each member
                 fitted[reading.name] = fit_bins(
                     reading, sample, uniform_rows, data.source.rows, options, kept
@@ -189,6 +199,7 @@ def fit_schema(sample: pa.Table, uniform_rows: int, data: Data, options: Options
         converted,
         records=data.records,
         twins=data.twins,
+        classes=data.classes,
     )
 
 
@@ -203,24 +214,29 @@ def fit_bins(
 
 def _reading(
     name: str,
-    values: pa.Array,
+    cells: pa.ChunkedArray,
     data: Data,
     found: Mapping[str, spellings.Detected],
     kept: bool,
 ) -> Reading:
+    values, form = plain(cells), data.formats.get(name)
     if name in found:
         if (spelling := found[name].spelling) is None:
             if kept:
                 raise TabeeError(f"the column {name!r} is {found[name].note}.")
             raise _SkipError(found[name].note)
         kind = _kind(spellings.parse(values[:1], spelling).type)
-        return Reading(name, kind, spelling)
+        form = form or format_of(values, spelling)
+        return Reading(name, kind, spelling, format=form, any_digits=True)
     asked = data.kinds.get(name)
     stored = values.type.value_type if pa.types.is_dictionary(values.type) else values.type
     if not kept and (pa.types.is_nested(stored) or pa.types.is_interval(stored)):
         raise _SkipError(Skip.NESTED)
+    reading = Reading(
+        name, "category", classes=data.classes.get(name), format=form, precision=precision_of(cells)
+    )
     if asked == "category":
-        return Reading(name, "category")
+        return reading
     kind = _kind(stored if asked else values.type)
     if asked == "number" and pa.types.is_boolean(stored):
         kind = "number"
@@ -229,7 +245,7 @@ def _reading(
             f"kinds asks to read {name!r} as {asked!r}, but it holds {values.type}. Convert the "
             "column first, or leave its kind as it is."
         )
-    return Reading(name, kind, zone=getattr(stored, "tz", None))
+    return replace(reading, kind=kind, zone=getattr(stored, "tz", None))
 
 
 def _kind(stored: pa.DataType) -> Kind:

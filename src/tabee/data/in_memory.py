@@ -71,6 +71,8 @@ def read_into_memory(
         source.converted,
         source.records,
         case_twins(names, source.records),
+        source.formats,
+        source.classes,
     )
 
 

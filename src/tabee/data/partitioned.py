@@ -113,6 +113,7 @@ def stream(
         dimensions,
         records=records,
         twins=case_twins(names, records),
+        classes=partitions.classes if isinstance(partitions, ParquetPartitions) else {},
     )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from tabee.backends.source import Source
 from tabee.errors import TabeeError, counted
 from tabee.inputs.matching import BY_POSITION
+from tabee.inputs.metadata import Classes
 
 MAX_COLUMNS = 20_000
 MAX_DIMENSIONS = 100_000
@@ -31,6 +32,7 @@ class Data:
     converted: how the file's reader turned some columns from text into another type.
     records: for each column that is a field of a nested record, the stored column.
     twins: see `case_twins`.
+    formats, classes: those of `Table`.
     files: the files that were read, which no output may replace.
     dimensions: the names of the vectors' dimensions, if they came as columns.
     parent: for a drill-down, the cohort that these rows are, such as "2" or "2.0".
@@ -50,6 +52,8 @@ class Data:
     converted: Mapping[str, str] = field(default_factory=dict)
     records: Mapping[str, str] = field(default_factory=dict)
     twins: Mapping[str, str] = field(default_factory=dict)
+    formats: Mapping[str, str] = field(default_factory=dict)
+    classes: Classes = field(default_factory=dict)
     files: tuple[Path, ...] = ()
     parent: str = ""
 

@@ -1,5 +1,7 @@
 """Arrow columns in the few types that tabee computes on, and as NumPy arrays."""
 
+from contextlib import suppress
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,8 +26,11 @@ def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
         return plain(column.storage)
     if pa.types.is_run_end_encoded(kind):
         return plain(pc.run_end_decode(column))
-    if pa.types.is_decimal(kind):  # through text, which gives the float nearest to each value
-        return column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_decimal(kind):
+        if not kind.scale:
+            with suppress(pa.ArrowInvalid):  # unless one is too large
+                return column.cast(pa.int64())
+        return column.cast(pa.string()).cast(pa.float64())  # the float nearest to each value
     wider = {
         pa.float16(): pa.float32(),
         pa.string_view(): pa.large_string(),

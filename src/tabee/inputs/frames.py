@@ -15,7 +15,7 @@ from tabee.engine.arrays import Array
 from tabee.errors import TabeeError, listing
 from tabee.inputs.arrow import without_null_levels
 from tabee.inputs.hugging_face import dataset_table
-from tabee.inputs.metadata import interpreted, interval_texts, saved_index
+from tabee.inputs.metadata import Classes, class_names, interpreted, interval_texts, saved_index
 
 MOST_FIELDS = 1000  # a record with more is a lookup, as of word counts, and stays one column
 _MOST_TAGS = 16  # lists that all have one length above this are vectors, even of whole numbers
@@ -33,6 +33,7 @@ class Table:
     unconverted until needed, and are null in `data`.
     converted: for each column that the reader turned from text into another type, how.
     records: for each column that is a field of a nested record, the stored column.
+    formats: for each `converted` column, the format of its text in the file.
     """
 
     data: pa.Table
@@ -42,6 +43,8 @@ class Table:
     notes: tuple[str, ...] = ()
     converted: Mapping[str, str] = field(default_factory=dict)
     records: Mapping[str, str] = field(default_factory=dict)
+    formats: Mapping[str, str] = field(default_factory=dict)
+    classes: Classes = field(default_factory=dict)
 
 
 def is_instance(value: object, module: str, *classes: str) -> bool:
@@ -89,7 +92,8 @@ def from_arrow(source: Any) -> Table:
     data = interpreted(data)
     keys, index, labelled = saved_index(data)
     data = data.drop_columns(keys)
-    return Table(assemble(data.column_names, data.columns), own_labels(index), labelled)
+    columns = assemble(data.column_names, data.columns)
+    return Table(columns, own_labels(index), labelled, classes=class_names(data.schema))
 
 
 def assemble(names: Iterable[object], columns: Iterable[pa.Array]) -> pa.Table:

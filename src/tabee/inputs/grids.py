@@ -55,7 +55,7 @@ def from_grid(grid: pa.Table, as_text: Collection[str] = (), delimiter: str = ""
     footers = _footers([_texts(column[start:][-5:]) for column in cells])
     body = [column[start + units : len(column) - footers] for column in cells]
     body, repeats = _without_repeats(body, [c[top] for c in head]) if has_header else (body, 0)
-    data, converted = retyped(assemble(names, body), as_text, semicolons=delimiter == ";")
+    data, converted, formats = retyped(assemble(names, body), as_text, semicolons=delimiter == ";")
     left_out = {"title row": top, "units row": int(units), "empty row": int((~filled).sum())}
     left_out |= {"repeated header row": repeats, "closing total or remark row": footers}
     notes = tuple(f"Left out {counted(n, what)} of the file." for what, n in left_out.items() if n)
@@ -66,10 +66,12 @@ def from_grid(grid: pa.Table, as_text: Collection[str] = (), delimiter: str = ""
             "The file's first line was read as a header. If it is a row, put a name above it.",
         )
     if not indexed:
-        return Table(data, notes=notes, converted=converted)
+        return Table(data, notes=notes, converted=converted, formats=formats)
     index = own_labels(data.select([0]).rename_columns([""]), first=(0, 1))
     converted.pop(data.column_names[0], None)
-    return Table(data.remove_column(0), index, True, notes=notes, converted=converted)
+    return Table(
+        data.remove_column(0), index, True, notes=notes, converted=converted, formats=formats
+    )
 
 
 def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from tabee.errors import TabeeError, listing
 from tabee.inputs.binary import refuse_binary
 from tabee.inputs.hugging_face import is_saved_dataset
-from tabee.inputs.metadata import EXTENSION_ERRORS, interpreted
+from tabee.inputs.metadata import EXTENSION_ERRORS, class_names, interpreted, with_classes
 
 PARQUET = (".parquet", ".pq", ".parq")
 _MARKER = re.compile(r"\.|_[^=]*$")  # Spark and Hive leave such as _SUCCESS and .part-0.crc
@@ -237,7 +237,12 @@ def _common_schema(schemas: dict[str, pa.Schema]) -> pa.Schema:
                     f"{field.name!r} holds {field.type} in {name!r} but {kind} in {home!r}. "
                     "Write all files with one schema."
                 )
-    return schemas[first]
+    each = [*map(class_names, schemas.values())]
+    classes = {
+        column: names if all(own.get(column) == names for own in each) else ()
+        for column, names in each[0].items()
+    }
+    return with_classes(schemas[first], classes)
 
 
 def _family(kind: pa.DataType) -> str:

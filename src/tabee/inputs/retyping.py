@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabee.inputs import lookalikes, spellings
+from tabee.inputs.formats import format_of
 from tabee.threads import thread_map
 
 _PROBE_ROWS = 4096
@@ -22,10 +23,10 @@ _GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 
 def retyped(
     table: pa.Table, as_text: Collection[str], *, semicolons: bool
-) -> tuple[pa.Table, dict[str, str]]:
-    """The typed table, and how each column was read that held more than plain numbers."""
+) -> tuple[pa.Table, dict[str, str], dict[str, str]]:
+    """The typed table, and a note and the format for each column of more than plain numbers."""
     if not len(table):
-        return table, {}
+        return table, {}, {}
     columns = dict(zip(table.column_names, table.columns, strict=True))
     free = [name for name in columns if name not in as_text]
     plain = dict(zip(free, thread_map(_plain_numbers, map(columns.get, free)), strict=True))
@@ -36,16 +37,16 @@ def retyped(
     columns |= {name: columns[name].combine_chunks() for name in rest}
     probes = {name: _probe(columns[name]) for name in rest}
     found = spellings.detect_all(probes, {}, known)
-    notes = {}
+    notes, formats = {}, {}
     for name, detected in found.items():
         texts = columns[name]
         if detected.spelling in _CONVERTED:
             columns[name] = _converted(texts, detected.spelling)
             if columns[name] is not texts and not _is_written_plainly(texts, detected.spelling):
-                notes[name] = detected.note
+                notes[name], formats[name] = detected.note, format_of(texts, detected.spelling)
         elif detected.spelling is None and _needs_context(name, probes[name]):
             raise ValueError(f"its column {name!r} is {detected.note}")
-    return pa.table(columns), notes
+    return pa.table(columns), notes, formats
 
 
 def _first(texts: pa.ChunkedArray) -> list[str]:
@@ -113,7 +114,7 @@ def _narrowed(numbers: pa.Array) -> pa.Array:
 
 def _converted(texts: pa.Array, spelling: str) -> pa.Array:
     """The parsed column, or text if that would lose any. The spelling was found on a sample."""
-    filled = spellings.without_missing(texts)
+    filled = spellings.without_missing(spellings.in_ascii(texts))
     parsed = spellings.parse(filled, spelling)
     is_complete = parsed.null_count == filled.null_count
     if spelling == "boolean":

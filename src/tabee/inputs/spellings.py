@@ -5,7 +5,9 @@ strptime format. Text that does not follow it is missing. Dates with two-digit y
 of their hundred years, as in "day-first from 1935".
 """
 
+import functools
 import shlex
+import unicodedata
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,8 +28,13 @@ SEMICOLONS = "semicolons"  # among known spellings: a sign that points may group
 _SPACES = " '\u00a0\u202f\u2019"
 _UNITS = "$€£¥%"
 _SIGN, _UNIT = "[-+\u2212]?", rf"(?:[{_UNITS}] ?)?"
-ACCOUNTANTS_MINUS = r"^(?:\((.+)\)|(.*[.,]\d+)-)$"
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MARKS = f"(\u2212).,{_SPACES}{_UNITS}"  # what a number may hold besides digits and ASCII signs
+_ACCOUNTANTS_MINUS = r"^(?:\((.+)\)|(.*[.,]\d+)-)$"
+MONTH_NAMES = (
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
+MONTHS = tuple(name[:3] for name in MONTH_NAMES)
 CLOCK = (
     r"(?P<H>\d{1,2})[:.](?P<M>\d\d)(?:[:.](?P<S>\d\d)(?P<f>[.,]\d+)?)? ?(?P<c>[ap]m)?"
     r" ?(?:z|utc)?(?:[-+]\d\d:?(?:\d\d)?)?"
@@ -51,6 +58,8 @@ _NAMES = {
 _NUMBERS, _DAY_ORDERS = ("number", "decimal-comma"), ("day-first", "month-first")
 _FIRST_YEAR = 1969  # for two-digit years in a spelling that names none, as in strptime
 _PROBE_VALUES = 32
+_FULL_WIDTH = "\uff01-\uff5e\uffe0-\uffe6"
+_LONGEST_VALUE = 120  # bytes; longer text is no number or date
 
 
 @dataclass(frozen=True)
@@ -72,7 +81,7 @@ def detect_all(
 
     Clear columns settle the ambiguous ones. `known` holds the spellings of the table's others.
     """
-    filled = {name: without_missing(values).drop_null() for name, values in texts.items()}
+    filled = {name: without_missing(in_ascii(own)).drop_null() for name, own in texts.items()}
     fitting = {name: _fitting(name, values, kinds.get(name)) for name, values in filled.items()}
     clear = {*known, *(spellings[0] for spellings in fitting.values() if len(spellings) == 1)}
     found = {
@@ -131,7 +140,8 @@ def _settled(values: pa.Array, rivals: list[str], clear: set[str], example: str)
 
 
 def _with_century(values: pa.Array, spelling: str, *, asked: bool) -> Detected:
-    years = _part(_date_parts(pc.utf8_lower(values.unique()), spelling), "y", 0).drop_null()
+    parts = pc.extract_regex(pc.utf8_lower(values.unique()), date_pattern(spelling))
+    years = _part(parts, "y", 0).drop_null()
     short = {year for year in years.unique().to_pylist() if year < 100}
     if not short:
         return Detected(spelling, _note(values, spelling))
@@ -211,6 +221,25 @@ def without_missing(texts: pa.Array) -> pa.Array:
     return pc.if_else(pc.is_in(pc.ascii_lower(trimmed), pa.array(MISSING)), None, trimmed)
 
 
+def in_ascii(texts: pa.Array) -> pa.Array:
+    """Numbers and dates in full-width or another script's digits, as in "１，２００", in ASCII."""
+    short = pc.less_equal(pc.binary_length(texts), _LONGEST_VALUE)
+    foreign = texts.filter(pc.and_not(short, pc.string_is_ascii(texts))).unique()
+    pattern = rf"[^\P{{Nd}}0-9]|[{_FULL_WIDTH}]\d|\d[{_FULL_WIDTH}]"
+    if not len(foreign := foreign.filter(pc.match_substring_regex(foreign, pattern))):
+        return texts
+    narrow = pa.array(["".join(map(_in_ascii, text)) for text in foreign.to_pylist()], texts.type)
+    return pc.coalesce(narrow.take(pc.index_in(texts, foreign)), texts)
+
+
+@functools.cache
+def _in_ascii(character: str) -> str:
+    if character.isdecimal():
+        return str(int(character))
+    is_wide = unicodedata.east_asian_width(character) == "F"  # NFKC would also make "²" a 2
+    return unicodedata.normalize("NFKC", character) if is_wide else character
+
+
 def parse(values: pa.Array, spelling: str) -> pa.Array:
     """Text as numbers, booleans, times or dates. Each distinct text is parsed once."""
     if spelling == "number":
@@ -225,27 +254,21 @@ def parse(values: pa.Array, spelling: str) -> pa.Array:
     elif spelling in _NUMBERS:
         parsed = _numbers(pc.utf8_lower(texts), spelling)
     elif spelling == "time":
-        clock = _time_of_day(pc.extract_regex(pc.utf8_lower(texts), f"^{CLOCK}$"))
+        clock = _time_of_day(pc.extract_regex(pc.utf8_lower(texts), date_pattern(spelling)))
         parsed = clock.cast(pa.time64("us"))
     else:
         parsed = _dates(pc.utf8_lower(texts), *split_first_year(spelling))
     return parsed.take(coded.indices)
 
 
-def number_patterns(spelling: str) -> tuple[str, str, str]:
-    """The decimal mark, the pattern of a number's text, and that of what adds no value."""
+def _numbers(texts: pa.Array, spelling: str) -> pa.Array:
     point, comma = (".", ",") if spelling == "number" else (",", ".")
     whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{comma}{_SPACES}][0-9]{{3}})+)"
     digits = rf"(?:{whole}(?:[{point}][0-9]*)?|[{point}][0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity"
     pattern = rf"^(?:{_SIGN}{_UNIT}|{_UNIT}-)(?:{digits}) ?{_UNIT}$"
-    return point, pattern, f"[{comma}{_SPACES}{_UNITS}]"
-
-
-def _numbers(texts: pa.Array, spelling: str) -> pa.Array:
-    texts = pc.replace_substring_regex(texts, ACCOUNTANTS_MINUS, r"-\1\2")
-    point, pattern, decoration = number_patterns(spelling)
+    texts = pc.replace_substring_regex(texts, _ACCOUNTANTS_MINUS, r"-\1\2")
     valid = pc.match_substring_regex(texts, pattern)
-    bare = pc.replace_substring_regex(texts, decoration, "")
+    bare = pc.replace_substring_regex(texts, f"[{comma}{_SPACES}{_UNITS}]", "")
     bare = pc.replace_substring(pc.replace_substring(bare, point, "."), "\u2212", "-")
     return pc.if_else(valid, bare, None).cast(pa.float64())
 
@@ -269,12 +292,13 @@ def _time_of_day(parts: pa.StructArray) -> pa.Array:
     return pc.if_else(valid, pc.add(pc.multiply(seconds, 10**6), fraction.cast(pa.int64())), None)
 
 
-def _date_parts(texts: pa.Array, order: str) -> pa.StructArray:
-    return pc.extract_regex(texts, rf"^{DATES[order]}(?:(?:t|,? +){CLOCK})?$")
+def date_pattern(order: str) -> str:
+    """The pattern of a date or a time in lower case, with a group for each of its parts."""
+    return f"^{CLOCK}$" if order == "time" else rf"^{DATES[order]}(?:(?:t|,? +){CLOCK})?$"
 
 
 def _dates(texts: pa.Array, order: str, first_year: int) -> pa.Array:
-    parts = _date_parts(texts, order)
+    parts = pc.extract_regex(texts, date_pattern(order))
     month = pc.struct_field(parts, "m")
     named = pc.add(pc.index_in(month, pa.array(MONTHS)), 1).cast(month.type)
     month = pc.if_else(pc.equal(month, ""), "1", pc.coalesce(named, month))

@@ -1,5 +1,6 @@
 """Filters on a table's rows, as plain data: ranges, sets and missing values, under and/or."""
 
+import json
 from dataclasses import asdict, dataclass
 from functools import reduce
 from typing import Any
@@ -164,7 +165,7 @@ def to_data(predicate: Predicate) -> dict[str, Any]:
     if isinstance(predicate, And | Or):
         return {"type": name, "parts": [to_data(part) for part in predicate.parts]}
     data = {"type": name, **asdict(predicate)}
-    data["reading"]["members"] = [list(member) for member in predicate.reading.members]
+    data["reading"] = json.loads(json.dumps(data["reading"]))  # lists for its tuples
     if isinstance(predicate, Between):
         data |= {"low": _scalar_data(predicate.low), "high": _scalar_data(predicate.high)}
     elif isinstance(predicate, OneOf):  # JSON has no infinity
@@ -184,7 +185,9 @@ def from_data(data: dict[str, Any]) -> Predicate:
             raise ValueError("a junction has no parts")
         return joined(kind, [from_data(part) for part in fields["parts"]])
     members = tuple(map(tuple, fields["reading"]["members"]))
-    fields["reading"] = Reading(**fields["reading"] | {"members": members})
+    names = fields["reading"].get("classes")
+    tuples = {"members": members, "classes": None if names is None else tuple(names)}
+    fields["reading"] = Reading(**fields["reading"] | tuples)
     if kind is Between:
         fields |= {end: fields[end] and _scalar(fields[end]) for end in ("low", "high")}
         if fields["low"] is fields["high"] is None:
