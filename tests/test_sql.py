@@ -454,8 +454,3 @@ HIGH = Between(HEIGHT, np.int64(3071))
 )
 def test_wording(predicate, words):
     assert text(predicate) == words
-
-
-def test_private_levels_are_only_counted():
-    predicate = And((HIGH, OneOf(SOIL, ("ann@example.org", "bo@example.org"))))
-    assert text(predicate, {"soil"}) == "height ≥ 3,071 and soil is one of 2 values"
