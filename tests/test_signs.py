@@ -50,6 +50,7 @@ def test_a_sure_sign_is_found_anywhere_in_a_cell(text, kind):
         "White|Black|Brown|Dark Green|Rose Gold",
         "April|May|June|August",
         "Male|Female",
+        "Ford|Honda|Suzuki|Ferrari|Aston Martin|Alfa Romeo|Toyota|Volvo",
         "4 Wheel Drive|Front|Rear|All",
         "Bus Operator|Master Police Officer|Manager III|Urban District Supervisor",
     ],

@@ -72,7 +72,7 @@ def lexicon() -> Lexicon:
     return Lexicon(
         given,
         family,
-        frozenset(frequent | _words(things) | places("en") | _phrases(zones)),
+        frozenset(frequent | _words(things) | _places("en") | _phrases(zones)),
         frozenset(_words(Address.street_suffixes)),
     )
 
@@ -86,8 +86,14 @@ def _mimesis(pattern: str) -> Iterator[dict[str, Any]]:
 
 
 @functools.cache
-def places(locale: str = "*") -> set[str]:
-    """Countries, states and cities. Those of all locales are slow to load, so ask for them last."""
+def namesakes() -> set[str]:
+    """Places and makes of car, which are often named like people. They are slow to load."""
+    from mimesis.datasets import AUTO_MANUFACTURERS
+
+    return _places("*") | _phrases(AUTO_MANUFACTURERS)
+
+
+def _places(locale: str) -> set[str]:
     files = _mimesis(f"{locale}/address")
     return _phrases([own.get(kind) for own in files for kind in ("city", "state", "country")])
 

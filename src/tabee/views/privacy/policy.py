@@ -18,6 +18,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from tabee.columns.keys import names_a_person
 from tabee.columns.readings import Reading
 from tabee.columns.terms import WORDS
 from tabee.columns.values import column_title
@@ -93,7 +94,7 @@ class Policy:
         if not self.row_level:
             own._judge_words(survey)
             own._judge_columns()
-        for name in filter(own._is_hidden_itself, rows):
+        for name in filter(own._hides_twins, rows):
             for twin in survey.one_to_one(name):
                 if not own._is_hidden_itself(own.verdicts.twins.get(twin)):
                     own.verdicts.twins[twin] = name
@@ -133,6 +134,13 @@ class Policy:
     def _is_hidden_itself(self, name: str | None) -> bool:
         personal = name in self.verdicts.personal and not self.row_level
         return self._asked.get(name, personal) if name else False
+
+    def _hides_twins(self, name: str) -> bool:
+        """A key that is on no page, such as a product's, need not be a person's."""
+        is_opaque = self.verdicts.personal.get(name) == "key" and not names_a_person(name)
+        return self._is_hidden_itself(name) and (
+            name in {*self.columns, *self._asked} or not is_opaque
+        )
 
     def hides(self, name: str) -> bool:
         """Whether all of a column's values are hidden."""
@@ -174,7 +182,9 @@ class Policy:
             return None
         if reading.split == WORDS:
             return self.verdicts.words.get(name, {}).get(value, HIDDEN)
-        if reading.kind in ("category", "number") and (found := signs.sure_signs(_text(value))):
+        # The zeros at the end of an edge are rounding, and no part of anyone's number.
+        text = _text(value).rstrip("0") if is_edge and not rows else _text(value)
+        if reading.kind in ("category", "number") and (found := signs.sure_signs(text)):
             return found[0].kind
         if rows >= RARE_LEVEL_ROWS or value in range(10):  # a flag or a digit tells of no one
             return None

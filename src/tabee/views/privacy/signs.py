@@ -15,7 +15,7 @@ from typing import NamedTuple
 from tabee.columns.keys import names_a_person
 from tabee.columns.terms import WORDS, is_gram
 from tabee.engine.bins import FEW_VALUES
-from tabee.views.privacy.lexicon import FAMOUS, LETTERS, WELL_KNOWN, lexicon, places, plain
+from tabee.views.privacy.lexicon import FAMOUS, LETTERS, WELL_KNOWN, lexicon, namesakes, plain
 
 Kind = str  # "name", "address", "e-mail", "phone", "number" or "key"
 
@@ -115,13 +115,13 @@ def word_kind(word: str, texts: Sequence[str]) -> Kind | None:
 
 
 def column_kind(name: str, values: Sequence[str], *, whole: bool = False) -> Kind | None:
-    """What a column with these distinct values holds, if at least half of them are personal.
+    """What a column with these distinct values holds, if personal ones are typical of it.
 
     With `whole`, a sure sign counts only if it makes up most of its value.
     """
     if not values or names_a_person(name):
         return "key" if values else None
-    of_people, kinds = bool(_PEOPLE_COLUMN.search(name)), Counter[Kind | None]()
+    of_people, kinds, against = bool(_PEOPLE_COLUMN.search(name)), Counter[Kind](), 0.0
     for text in map(plain, values):
         signs = sure_signs(text)
         if signs and (not whole or 2 * sum(len(own.text) for own in signs) > len(text)):
@@ -130,30 +130,34 @@ def column_kind(name: str, values: Sequence[str], *, whole: bool = False) -> Kin
             kinds["key"] += 1
         elif _STREET_NAME.search(text) or any(_streets(text)):
             kinds["address"] += 1
-        elif (hint := _reads_as_name(text, of_people)) is not None:
-            kinds["name" if hint else None] += 1
-    others = kinds.pop(None, 0)
-    enough = kinds.total() >= max(others, len(values) / 4, min(len(values), 2))
+        elif _reads_as_name(text, of_people):
+            kinds["name"] += 1
+        else:
+            against += _unlike_a_name(text)
+    enough = kinds.total() >= max(against, len(values) / 4, min(len(values), 2))
     return kinds.most_common(1)[0][0] if enough else None
 
 
-def _reads_as_name(text: str, of_people: bool) -> bool | None:
-    """Whether a value could be a name, and little else. None if it is a name and a word alike.
-
-    In a column that is named for people, any word that the lexicon lacks could be a name.
-    """
+def _reads_as_name(text: str, of_people: bool) -> bool:
+    """Whether a value is a name and little else. Among people, any unusual word may be one."""
     words = LETTERS.findall(text.lower())
     long, joined = [word for word in words if len(word) > 2], "".join(words)
-    if not 0 < len(words) <= LONGEST_NAME or any(map(_is_only_a_word, long)):
+    if len(words) > LONGEST_NAME or any(map(_is_only_a_word, long)):
         return False
     if _EAST_ASIAN.fullmatch(joined):  # a family name, then a short given name
         hint = any(joined[:n] in lexicon().family and len(joined) <= n + 2 for n in (1, 2, 3))
     else:
         unusual = (word for word in long if not _is_everyday(word))
         hint = any(of_people or is_name(word) or _is_login(word) for word in unusual)
-    if hint and " ".join(words) not in places():
-        return True
-    return None if all(map(_is_listed, words)) else False
+    return hint and " ".join(words) not in namesakes()
+
+
+def _unlike_a_name(text: str) -> float:
+    """0 for a name that is also a word, such as "Brown". The lists lack half of all family names."""
+    words = LETTERS.findall(text.lower())
+    if words and all(map(_is_listed, words)):
+        return 0
+    return 1 / 2 if text.istitle() and not any(map(_is_only_a_word, words)) else 1
 
 
 def _is_login(word: str) -> bool:
@@ -188,7 +192,7 @@ def _names(text: str) -> Iterator[Sign]:
         gap, pair = text[first.end() : second.start()], (first[0], second[0])
         given, family = pair[:: -1 if "," in gap else 1]
         is_person = _BETWEEN_NAMES.fullmatch(gap) and _is_full_name(given, family)
-        if is_person and " ".join(pair).lower() not in places():
+        if is_person and " ".join(pair).lower() not in namesakes():
             yield Sign("name", text[first.start() : second.end()])
 
 
@@ -202,7 +206,7 @@ def _is_full_name(given: str, family: str) -> bool:
         return is_name(given) and (is_name(family) or all(usual))
     if _is_everyday(given):  # "Mark Brown" and "Will Garcia", but not "Summer Day"
         return usual[0] and (is_name(family) or known.family[family] >= FAMOUS)
-    return usual[1] or is_name(family) or (usual[0] and not _is_everyday(family))
+    return all(usual) if _is_everyday(family) else any(usual) or is_name(family)
 
 
 def _streets(text: str) -> Iterator[str]:
