@@ -145,6 +145,40 @@ def test_a_script_without_spaces_gives_its_words(marks, filler):
     assert rules_of(tabee.explain({"t": texts}, VECTORS)) == {f't contains "{m}"' for m in marks}
 
 
+def test_an_unspaced_word_is_found_at_the_end_of_a_long_run():
+    marks, filler = (
+        ["退款", "物流", "密码"],
+        np.random.default_rng(0).integers(60, size=(ROWS, 300)),
+    )
+    texts = [
+        "".join(map(chr, 0x4E00 + own)) + marks[n] for n, own in zip(GROUP, filler, strict=True)
+    ]
+    assert rules_of(tabee.explain({"t": texts}, VECTORS)) == {f't contains "{m}"' for m in marks}
+
+
+def test_only_common_characters_in_a_row_are_indexed():
+    rng = np.random.default_rng(0)
+    cells = ["".join(rng.choice([*"的一是แม,"], rng.integers(40))) for _ in range(200)]
+    grams = [{c[i : i + n] for i in range(len(c)) for n in range(1, 5)} for c in cells]
+    holders = {
+        gram: [gram in own for own in grams] for gram in set().union(*grams) if "," not in gram
+    }
+    held, found = terms.index(pa.array(cells), "words", 5)
+    ours = dict(zip(found, held.toarray().T.tolist(), strict=True))
+    assert ours.keys() - {""} == {gram for gram, own in holders.items() if sum(own) >= 5}
+    assert all(ours[gram] == holders[gram] for gram in ours.keys() - {""})
+
+
+@pytest.mark.parametrize(
+    "names",
+    [["C", "C++", "C#"], ["g++", "F#", "R"], ["A+", "A", "A++"], [".NET", "Disney+", "18+"]],
+)
+def test_signs_and_single_letters_tell_words_apart(names):
+    marks = [[f"{names[own]}?", f"({names[own]})", names[own]] for own in GROUP]
+    expected = {f't contains "{name.lower().lstrip(".")}"' for name in names}
+    assert rules_of(tabee.explain({"t": prose(marks)}, VECTORS)) == expected
+
+
 def test_emptiness_and_length_explain():
     lengths = prose([["so"]] * ROWS, words=60)
     notes = np.select([GROUP == 0, GROUP == 1], ["", None], lengths)
@@ -214,7 +248,7 @@ def test_a_word_is_corrected_for_its_whole_vocabulary():
     texts = prose(np.where(flag, "live", "a")[:, None], words=50)
     ranking = tabee.explain({"t": texts, "flag": flag}, cohorts=GROUP).cohorts[0].ranking
     p_values = {evidence.column: evidence.p_value for evidence in ranking}
-    assert p_values['t contains "live"'] / p_values["flag"] == pytest.approx(51)
+    assert p_values['t contains "live"'] / p_values["flag"] == pytest.approx(52)
 
 
 @pytest.mark.parametrize("engine", ["parquet", "dask", "spark"])
@@ -239,23 +273,25 @@ def test_every_backend_counts_words_and_tags_alike(engine, tmp_path, request):
     assert counted[0] == counted[1]
 
 
-PIECES = [
-    "mix",
-    "MIX",
-    "Été",
-    "x2",
-    "हिन्दी",
-    "足球",
-    "球",
-    " ",
-    " ",
-    "\n",
-    "\u00a0",
-    "-",
-    "_",
-    "'",
-    "🎧",
+WORDS = [
+    *("mix", "été", "x2", "हिन्दी", "सत", "सत्य", "தமிழ்", "كَتَبَ", "שָׁלוֹם", "한국어", "вода"),
+    *(
+        "οδος",
+        "οδοσ",
+        "istanbul",
+        "straße",
+        "e\u0301te",
+        "c",
+        "é",
+        "c++",
+        "c#",
+        "mix+",
+        "足球",
+        "球",
+    ),
 ]
+CAPITALS = ["MIX", "Été", "ВОДА", "ΟΔΟΣ", "İstanbul", "STRAẞE", "C", "É"]
+GAPS = [*"\n\u00a0-_'\u2019+#🎧²\u0301\u094d\ufe0f\u200d\u24b6\u0964"]
 ODD_TAGS = ["a", "a b", "A", "c++", "it's", "(x)", "\\d", "${x}y", "18", "180"]
 
 
@@ -263,19 +299,19 @@ ODD_TAGS = ["a", "a b", "A", "c++", "it's", "(x)", "\\d", "${x}y", "18", "180"]
 def awkward():
     """A table of awkward cells, and predicates on every term of it."""
     rng = np.random.default_rng(0)
-    lists = [rng.choice(ODD_TAGS, rng.integers(4)).tolist() for _ in range(200)]
+    lists = [rng.choice(ODD_TAGS, rng.integers(4)).tolist() for _ in range(600)]
+    pieces = [*WORDS, *CAPITALS, *GAPS, *" " * 20]
     cells = {
-        "words": ["".join(rng.choice(PIECES, rng.integers(7))) for _ in lists],
+        "words": ["".join(rng.choice(pieces, rng.integers(16))) for _ in lists],
         "list": [[*own, None][: rng.integers(5)] for own in lists],
         "|": [" | ".join(own) for own in lists],
         ",": [f"[{', '.join(f'{chr(34)}{tag}{chr(34)}' for tag in own)}]" for own in lists],
     }
-    table = pa.table({name: [None, *own] for name, own in cells.items()} | {"row": range(201)})
-    words = ["mix", "été", "x2", "हिन्दी", "足球", "球"]
+    table = pa.table({name: [None, *own] for name, own in cells.items()} | {"row": range(601)})
     flags = [
         OneOf(Reading.of_term(split, split, term), (bool(i % 3),))
         for split in cells
-        for i, term in enumerate(words if split == "words" else ODD_TAGS)
+        for i, term in enumerate(WORDS if split == "words" else ODD_TAGS)
     ]
     length = Reading.of_length("words")
     return table, [*flags, Between(length, np.int32(5)), Missing(length)]
@@ -286,8 +322,18 @@ def slowly_split(cell, split):
         return cell
     if split != "words":
         return [tag.strip(' []"') for tag in cell.split(split)]
-    spaced = (c if unicodedata.category(c)[0] in "LMN" and c not in "足球" else " " for c in cell)
-    return ["".join(spaced).lower().split(), re.findall("足球", cell), re.findall("球", cell)]
+    lower = "".join(c.lower()[0] for c in cell)
+    kinds = "".join(
+        "L"
+        if unicodedata.category(c)[0] in "LMN" and c not in "足球"
+        else c
+        if c in "+#'\u2019"
+        else " "
+        for c in lower
+    )
+    forms = ["LL+", "L+[+#]+", "(?<![^ ])L(?![^ ])"]
+    words = [lower[slice(*own.span())] for form in forms for own in re.finditer(form, kinds)]
+    return [*words, *re.findall("足球", cell), *re.findall("球", cell)]
 
 
 def test_terms_match_a_slow_split(awkward, monkeypatch):
@@ -296,12 +342,10 @@ def test_terms_match_a_slow_split(awkward, monkeypatch):
     for reading in (own.reading for own in predicates if own.reading.split):
         cells = table[reading.text].to_pylist()
         split = [[] if cell is None else slowly_split(cell, reading.split) for cell in cells]
-        if reading.split == "words":
-            split = [[word for words in own for word in words] for own in split]
         expected = [reading.term in own for own in split]
         assert reading.read(table).to_pylist() == expected
-        held, found = terms.index(table[reading.text].combine_chunks(), reading.split)
-        assert held.toarray()[:, found.to_pylist().index(reading.term)].tolist() == expected
+        held, found = terms.index(table[reading.text].combine_chunks(), reading.split, 1)
+        assert held.toarray()[:, found.index(reading.term)].tolist() == expected
 
 
 @pytest.mark.parametrize("dialect", ["duckdb", "spark"])
@@ -316,6 +360,18 @@ def test_sql_selects_the_rows_of_the_mask(awkward, dialect, request, tmp_path):
         rows = duckdb.read_parquet(str(path)).select(", ".join(chosen)).fetchall()
     for predicate, selected in zip(predicates, zip(*rows, strict=True), strict=True):
         assert list(selected) == predicate.mask(table).tolist(), text(predicate)
+
+
+@pytest.mark.parametrize("collation", ["default", "C", "en-x-icu"])
+def test_postgres_finds_the_words_of_the_mask_in_any_locale(awkward, postgres, collation):
+    table, predicates = awkward
+    postgres.execute(f'CREATE TEMP TABLE t (n int, words text COLLATE "{collation}")')
+    postgres.cursor().executemany(
+        "INSERT INTO t VALUES (%s, %s)", enumerate(table["words"].to_pylist())
+    )
+    for predicate in (own for own in predicates if own.reading.split == "words"):
+        rows = postgres.execute(f"SELECT {to_sql(predicate, 'postgres')} FROM t ORDER BY n")
+        assert [held for (held,) in rows] == predicate.mask(table).tolist(), text(predicate)
 
 
 def test_terms_reach_the_other_dialects_and_json(awkward):

@@ -1,8 +1,10 @@
 """Split cells into terms: a text into its words, or a list into its tags.
 
 A *split* says how. It is "words", "list" for a column of real lists, or the separator of tags that
-are held as text, such as "|". A word is a run of letters and digits, in lower case. In a script
-that has no spaces, any few characters in a row count as a word.
+are held as text, such as "|". A word is a run of letters and digits, in lower case. With any plus
+or hash signs that end it, it is a second word: "disney+" as well as "disney". One letter alone is
+a word only if no sign or apostrophe touches it, so "c++" and "it's" hold neither "c" nor "s". In a
+script that has no spaces, any few characters in a row count as a word.
 """
 
 import re
@@ -22,8 +24,9 @@ WORDS, LIST = "words", "list"
 # Thai and Lao, Burmese, Khmer, Japanese kana, and Chinese characters.
 UNSPACED = "\u0e01-\u0edf\u1000-\u109f\u1780-\u17f9\u3041-\u30ff\u3400-\u9fff"
 LETTERS = r"\p{L}\p{M}\p{N}"
-LONGEST_GRAM = 4  # characters; nearly every Chinese word fits
-_LONGEST_RUN = 200  # characters of an unspaced run that are searched for new words
+_SIGNS = "+#"
+_JOINERS = f"{_SIGNS}'\u2019"
+LONGEST_GRAM = 4  # characters; nearly every Chinese word fits, and at 16 bits each so does one key
 # What surrounds a tag, by the separator. Commas are those of ["a", "b"] and {a,b} too.
 _PADDING = {"|": " \t\r\n", ";": " \t\r\n", ",": " \t\r\n[]{}\"'"}
 _BLOCK_BYTES = 1 << 22  # splitting takes several times the text's memory
@@ -58,13 +61,20 @@ def _holding_whole(cells: pa.Array, split: str, terms: Sequence[Level]) -> Bools
     return held
 
 
-def index(cells: pa.Array, split: str) -> tuple[Any, pa.Array]:
-    """Every term, with the sparse (cells, terms) matrix of which cell has it."""
+def index(cells: pa.Array, split: str, fewest: int) -> tuple[Any, list[Level]]:
+    """The terms of this many cells or more, with the sparse (cells, terms) matrix of who has it."""
+    from scipy.sparse import hstack
+
     has_piece, pieces = _pieces(cells, split)
-    pairs = [_terms_in(pieces, split), *(_grams(pieces) if split == WORDS else ())]
-    coded = pa.concat_arrays([found for _, found in pairs]).dictionary_encode("encode")
-    parents, terms = np.concatenate([parents for parents, _ in pairs]), coded.dictionary
-    return has_piece @ _marks(parents, coded.indices.to_numpy(), (len(pieces), len(terms))), terms
+    parents, found = _terms_in(pieces, split)
+    coded = found.dictionary_encode("encode")
+    has_term = _marks(parents, coded.indices.to_numpy(), (len(pieces), len(coded.dictionary)))
+    held = has_piece @ has_term
+    common = _common(held, fewest)
+    parts = [(held[:, common], coded.dictionary.take(common).to_pylist())]
+    if split == WORDS and pc.any(pc.match_substring_regex(pieces, f"[{UNSPACED}]")).as_py():
+        parts += _grams(cells, fewest)
+    return hstack([own for own, _ in parts], "csr"), [term for _, own in parts for term in own]
 
 
 def tags_of(cells: pa.Array, split: str) -> list[list[Level]]:
@@ -89,8 +99,9 @@ def pattern(term: str, split: str, letters: str = LETTERS) -> str:
     if is_gram(term, split):
         return term
     if split == WORDS:
-        gap = f"[^{letters}]|[{UNSPACED}]"
-        return f"(^|{gap}){term}($|{gap})"
+        before = _gap(letters + _JOINERS * (len(term) == 1))
+        after = f"[^{_SIGNS}]" if term[-1] in _SIGNS else before
+        return f"(^|{before}){_literally(term)}($|{after})"
     padding = f"[{_literally(_PADDING[split])}]*"
     return f"(^|[{split}]){padding}{_literally(term)}{padding}($|[{split}])"
 
@@ -117,23 +128,54 @@ def _pieces(cells: pa.Array, split: str) -> tuple[Any, pa.Array]:
 
 def _terms_in(pieces: pa.Array, split: str) -> Pairs:
     if split == WORDS:
-        return _split(pc.utf8_lower(pieces), f"(?:[^{LETTERS}]|[{UNSPACED}])+")
-    return np.arange(len(pieces)), pieces if split == LIST else pc.utf8_trim(
-        pieces, _PADDING[split]
+        return _words(pieces)
+    tags = pieces if split == LIST else pc.utf8_trim(pieces, _PADDING[split])
+    return np.arange(len(pieces)), tags
+
+
+def _words(pieces: pa.Array) -> Pairs:
+    parents, runs = _split(pc.utf8_lower(pieces), f"(?:{_gap(LETTERS + _JOINERS)})+")
+    joined = pc.match_substring_regex(runs, f"[{_JOINERS}]").to_numpy(False)
+    stem_and_signs = f"([^{_JOINERS}]+)([{_SIGNS}]*)|."
+    spaced = pc.replace_substring_regex(runs.filter(joined), stem_and_signs, r"\1 \1\2 ")
+    within, parts = _split(spaced, " ")
+    long = pc.utf8_length(parts).to_numpy() > 1
+    return (
+        np.concatenate([parents[~joined], parents[joined][within[long]]]),
+        pa.concat_arrays([runs.filter(~joined), parts.filter(long)]),
     )
 
 
-def _grams(pieces: pa.Array) -> Iterator[Pairs]:
-    """Every few characters in a row, of the scripts without spaces."""
-    unspaced = np.flatnonzero(pc.match_substring_regex(pieces, f"[{UNSPACED}]").to_numpy(False))
-    parents, runs = _split(pieces.take(unspaced), f"[^{UNSPACED}]+")
-    parents, runs = unspaced[parents], pc.utf8_slice_codeunits(runs, 0, _LONGEST_RUN)
-    while len(runs):
-        lengths = pc.utf8_length(runs).to_numpy()
-        for size in range(1, LONGEST_GRAM + 1):
-            fits = lengths >= size
-            yield parents[fits], pc.utf8_slice_codeunits(runs, 0, size).filter(fits)
-        parents, runs = parents[lengths > 1], pc.utf8_slice_codeunits(runs.filter(lengths > 1), 1)
+def _gap(letters: str) -> str:
+    return f"[^{letters}]|[{UNSPACED}]"
+
+
+def _grams(cells: pa.Array, fewest: int) -> Iterator[tuple[Any, list[str]]]:
+    """`index` for the scripts without spaces, one length at a time.
+
+    Characters in a row are common only if their shorter parts are, so few long ones are tried.
+    """
+    runs = pc.replace_substring_regex(cells, f"[^{UNSPACED}]+", " ").fill_null("")
+    characters = np.frombuffer(" ".join(runs.to_pylist()).encode("utf-16-be"), ">u2")
+    lengths = pc.utf8_length(runs).to_numpy() + 1
+    rows = np.repeat(np.arange(len(cells), dtype=np.int32), lengths)
+    starts = np.flatnonzero(characters != ord(" "))
+    keys = np.zeros(len(starts), np.uint64)
+    for size in range(1, LONGEST_GRAM + 1):
+        keys = keys << np.uint64(16) | characters[starts + size - 1]
+        coded = pa.array(keys).dictionary_encode()
+        grams = coded.indices.to_numpy()
+        held = _marks(rows[starts], grams, (len(cells), len(coded.dictionary)))
+        common = _common(held, fewest)
+        packed = coded.dictionary.take(common).to_pylist()
+        yield held[:, common], [key.to_bytes(2 * size).decode("utf-16-be") for key in packed]
+        kept = np.isin(grams, common, kind="table")
+        grows = np.flatnonzero(kept[:-1] & kept[1:] & (np.diff(starts) == 1))
+        starts, keys = starts[grows], keys[grows]
+
+
+def _common(held: Any, fewest: int) -> Ints:
+    return np.flatnonzero(np.bincount(held.indices) >= fewest)
 
 
 def _split(pieces: pa.Array, gap: str) -> Pairs:

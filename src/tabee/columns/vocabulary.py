@@ -90,17 +90,16 @@ def _vocabulary(cells: pa.Array, split: str) -> tuple[Any, list[Level]]:
     """The terms that may explain, in order, and the sparse (rows, terms) matrix of who has them."""
     if cells.null_count == len(cells):
         return None, []
-    held, found = terms.index(cells, split)
-    counts = np.bincount(held.indices, minlength=len(found))
-    usual = np.flatnonzero((counts >= FEWEST_ROWS) & (counts <= len(cells) - FEWEST_ROWS))
-    places = dict(zip(found.take(usual).to_pylist(), usual.tolist(), strict=True))
+    held, found = terms.index(cells, split, FEWEST_ROWS)
+    counts = np.bincount(held.indices)
+    places = {term: j for j, term in enumerate(found) if counts[j] <= len(cells) - FEWEST_ROWS}
     needless = {None, ""}
     for term, j in places.items():
         if terms.is_gram(term, split):
-            parts = (part for part in (term[1:], term[:-1]) if part in places)
+            parts = (part for part in (str(term)[1:], str(term)[:-1]) if part in places)
             needless.update(p for p in parts if counts[j] >= SAME_ROWS * counts[places[p]])
-        elif split == terms.WORDS and len(term) == 1:  # such as the end of "it's"
-            needless.add(term)
+        elif split == terms.WORDS and len(str(term)) == 1 and not str(term).isalnum():
+            needless.add(term)  # a mark that belongs to an emoji
     # Ties go to the first, and a long word tends to say more: "parcel", rather than "is".
     vocabulary = sorted(places.keys() - needless, key=lambda term: (-len(str(term)), term))
     return held[:, [places[term] for term in vocabulary]].astype(np.float32), vocabulary
