@@ -139,7 +139,8 @@ def test_useless_columns_are_skipped_with_their_reasons():
         "when": "ambiguous:",
     }
     kept = tabee.explain(table, cohorts=UPPER, columns=["same", "ticket", "CustomerID", "lists"])
-    assert (kept.skipped, len(kept.cohorts[0].ranking), kept.found) == ({}, 4, False)
+    assert (kept.skipped, len(kept.cohorts[0].ranking)) == ({}, 4)
+    assert kept.explaining_columns == ["lists"]
 
 
 def test_an_ambiguous_spelling_is_settled_by_its_neighbours_or_by_the_user():

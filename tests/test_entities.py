@@ -38,6 +38,69 @@ def test_unrelated_stores_decide_nothing(seed):
     assert (result.found, result.drivers) == (False, [])
 
 
+def share_between(store, vectors):
+    """The share of the variance that lies between stores, from all rows."""
+    within = pd.DataFrame(vectors).groupby(store).var().mean().sum()
+    return 1 - within / vectors.var(axis=0).sum()
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "options"),
+    [
+        ("store", "s{}".format, {}),
+        ("store", int, {}),
+        ("store", float, {}),
+        ("store", str, {}),
+        ("store_id", int, {}),
+        ("store", "s{}".format, {"columns": ["store", "x"]}),
+    ],
+)
+def test_stores_too_many_to_list_are_a_driver(name, form, options, tmp_path):
+    store, x, vectors = stores(30_000, 300_000)
+    table = {name: np.array([*map(form, range(30_000))])[store], "x": x}
+    result = tabee.explain(table, vectors, **options)
+    (driver,) = result.drivers
+    assert driver.column == name
+    assert driver.share == pytest.approx(share_between(store, vectors), abs=0.01)
+    assert f"Rows with the same {name} tend to lie together" in result.summary
+    result.save(tmp_path / "saved")
+    assert str(tabee.load(tmp_path / "saved", table, vectors)) == str(result)
+    assert "lie together" not in result.drill(0).summary
+
+
+@pytest.mark.parametrize("of_the_store", [False, True])
+def test_so_many_stores_get_only_what_other_columns_leave(of_the_store):
+    store, x, vectors = stores(30_000, 300_000)
+    x = x[store] if of_the_store else x
+    vectors = np.c_[vectors, 3 * x]  # variances of 27 for the store, 9 for x and 1 for noise
+    first, second = tabee.explain({"store": store, "x": x}, vectors).drivers
+    assert (first.column, second.column) == ("store", "x")
+    expected = np.array([27, 9, 36 if of_the_store else 27]) / 37
+    assert [first.share, second.share, first.alone] == pytest.approx(expected, abs=0.03)
+
+
+@pytest.mark.parametrize("related", [True, False])
+def test_so_many_stores_may_decide_given_cohorts(related):
+    store, x, vectors = stores(30_000, 300_000, related)
+    result = tabee.explain({"store_id": store, "x": x}, cohorts=vectors.argmax(axis=1))
+    assert result.summary.startswith("Rows with the same store_id" if related else "No pattern")
+
+
+def test_a_few_keys_that_repeat_do_not_speak_for_the_unique_ones():
+    store, x, vectors = stores(300, 300_000)
+    key = np.where(store < 30, -store, np.arange(len(store)))
+    result = tabee.explain({"key": np.char.add("k", key.astype(str)), "x": x}, vectors)
+    assert result.accounted < 0.15
+    assert "lie together" not in str(result)
+
+
+@pytest.mark.parametrize(("step", "entity"), [(1, "n"), (50, None)])
+def test_whole_numbers_that_fill_their_range_may_be_the_entity(step, entity):
+    store, x, vectors = stores(30_000, 300_000)
+    result = tabee.explain({"n": step * store, "x": x}, vectors[store])
+    assert result.facts.entity == entity
+
+
 @pytest.fixture(scope="module")
 def jobs():
     """200 titles in two trades, and one title that is far from both and on many rows."""

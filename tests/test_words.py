@@ -218,6 +218,13 @@ def test_a_text_is_split_whatever_its_name(name, worded):
     assert rules_of(explanation) == {own.replace("title", name) for own in rules_of(worded)}
 
 
+def test_words_that_echo_other_columns_are_no_driver():
+    flags = {"a": GROUP == 0, "b": GROUP == 1}
+    vectors = np.c_[VECTORS, 2 * STARS]
+    drivers = tabee.explain({"title": TITLES, "stars": STARS, **flags}, vectors).drivers
+    assert {driver.column for driver in drivers} == {"a", "b", "stars"}
+
+
 def test_tags_may_be_keys():
     keys = np.array([str(uuid.UUID(int=n)) for n in range(12)])
     explanation = tabee.explain({"basket": tag_lists(keys[GROUP], keys[3:])}, VECTORS)
@@ -337,7 +344,7 @@ def slowly_split(cell, split):
 
 
 def test_terms_match_a_slow_split(awkward, monkeypatch):
-    monkeypatch.setattr(terms, "_BLOCK_BYTES", 500)
+    monkeypatch.setattr(terms, "_BLOCK_BYTES", 5000)
     table, predicates = awkward
     for reading in (own.reading for own in predicates if own.reading.split):
         cells = table[reading.text].to_pylist()

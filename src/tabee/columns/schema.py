@@ -41,9 +41,10 @@ class Skip(StrEnum):
     ALL_MISSING = "all missing"
     NESTED = "nested values (lists, records)"
     ROW_KEY = "a row key: every row has its own whole number"
-    IDENTIFIER = "an identifier or free text: few of its values repeat"
+    IDENTIFIER = "an identifier or free text: most of its values are rare"
     NAMED_IDENTIFIER = f"an identifier: named like one, with over {MAX_LEVELS} values"
     TOO_MANY_VALUES = f"too many values: none is on {RARE_LEVEL_ROWS} rows of the sample"
+    UNLISTED = "too many values: no rule can list them, though rows that share one lie together"
 
 
 @dataclass(frozen=True)
@@ -86,8 +87,8 @@ class Schema:
     @property
     def identifiers(self) -> list[str]:
         """The columns that were skipped for having too many values."""
-        reasons = (Skip.ROW_KEY, Skip.IDENTIFIER, Skip.NAMED_IDENTIFIER, Skip.TOO_MANY_VALUES)
-        return [name for name, reason in self.skipped.items() if reason in reasons]
+        kinds = ("a row key", "an identifier", "too many values")  # saved files differ in the rest
+        return [name for name, reason in self.skipped.items() if reason.startswith(kinds)]
 
     @property
     def origins(self) -> list[str]:
@@ -132,7 +133,9 @@ class Schema:
 
     def as_it_is(self, *_: object) -> "Schema":
         """In place of `fit_schema`, so that several models share their bins, but not words."""
-        return replace(self, columns=tuple(own for own in self.columns if own.reading.text is None))
+        columns = tuple(own for own in self.columns if own.reading.text is None)
+        undecided = {n: Skip.IDENTIFIER for n, why in self.skipped.items() if why == Skip.UNLISTED}
+        return replace(self, columns=columns, skipped={**self.skipped, **undecided})
 
     def rebinned(
         self, sample: pa.Table, uniform_rows: int, data: Data, options: Options

@@ -93,7 +93,7 @@ def _vocabulary(cells: pa.Array, split: str) -> tuple[Any, list[Level]]:
     held, found = terms.index(cells, split, FEWEST_ROWS)
     counts = np.bincount(held.indices)
     places = {term: j for j, term in enumerate(found) if counts[j] <= len(cells) - FEWEST_ROWS}
-    needless = {None, ""}
+    needless: set[Level | None] = {None, ""}
     for term, j in places.items():
         if terms.is_gram(term, split):
             parts = (part for part in (str(term)[1:], str(term)[:-1]) if part in places)

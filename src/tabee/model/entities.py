@@ -1,7 +1,7 @@
 """Embeddings with one vector for each key, such as a product, on all of that key's rows."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +14,8 @@ from tabee.columns.readings import Reading
 from tabee.columns.schema import Schema
 from tabee.engine.arrays import Floats, Ints, squared_norms
 from tabee.engine.bins import FEW_VALUES, Level, Levels
-from tabee.inputs.arrow import decoded
-from tabee.model.many_levels import level_codes, pairs_of_a_level
+from tabee.inputs.arrow import as_floats, decoded
+from tabee.model.many_levels import level_codes, pairs_of_a_level, possible_codes
 
 FEWEST_PAIRS = 20
 ONE_TO_ONE = 0.9  # two spellings of a name can share a vector, and a few rows may be stale
@@ -24,19 +24,39 @@ MEMBERS = 3
 
 def find_entity(schema: Schema, table: pa.Table, units: Ints) -> str | None:
     """The column of many values that has one for each vector. Equal `units` share a vector."""
-    copies, originals = pairs_of_a_level(units, len(units))
-    if len(copies) < FEWEST_PAIRS:
-        return None
     listed = (
         c.name for c in schema.columns if isinstance(c.bins, Levels) and not c.reading.members
     )
-    for name in (name for name in (*schema.identifiers, *listed) if name in table.column_names):
+    return next(_one_to_one((*schema.identifiers, *listed), table, units), None)
+
+
+def find_numbered_entity(
+    schema: Schema, table: pa.Table, units: Ints, drivers: Collection[str]
+) -> str | None:
+    """`find_entity` among whole numbers that are no `drivers`, and that fill their range.
+
+    An amount, such as an income, is one to one with the vectors only if its values are sparse.
+    """
+    codes = {own.name: own for own in possible_codes(schema) if own.name not in drivers}
+    for name in _one_to_one(codes, table, units):
+        numbers = as_floats(codes[name].read(table))
+        values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
+        seen = 1 - np.count_nonzero(counts == 1) / counts.sum()  # Good and Turing's coverage
+        if np.ptp(values) * seen <= 2 * len(values):
+            return name
+    return None
+
+
+def _one_to_one(names: Iterable[str], table: pa.Table, units: Ints) -> Iterator[str]:
+    copies, originals = pairs_of_a_level(units, len(units))
+    if len(copies) < FEWEST_PAIRS:
+        return
+    for name in (name for name in names if name in table.column_names):
         codes, keys = level_codes(Reading(name, "category"), table)
         if len(keys) > FEW_VALUES and np.mean(codes[copies] == codes[originals]) >= ONE_TO_ONE:
             rows, fellows = pairs_of_a_level(codes, len(keys))
             if len(rows) and np.mean(units[rows] == units[fellows]) >= ONE_TO_ONE:
-                return name
-    return None
+                yield name
 
 
 def typical_members(table: pa.Table, entity: str, points: Floats) -> tuple[Level, ...]:

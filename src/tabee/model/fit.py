@@ -97,7 +97,7 @@ def fit(
             schema, table, clustering.cloud.only(uniform), data, control.names if control else ()
         )
     elif given is not None:
-        schema = with_levels_behind(given[:uniform_rows], schema, sample.table[:uniform_rows])
+        schema = with_levels_behind(given[:uniform_rows], schema, sample.table[:uniform_rows], data)
     schema.require_columns()
     if clustering and not grouping:
         partitions = _clustered(clustering)

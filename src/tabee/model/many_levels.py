@@ -4,8 +4,8 @@ Such a column is usually skipped, cut down to its commonest levels, or read as n
 bin for every level only when the rows of a level are much more alike than other columns explain.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,7 @@ from tabee.engine.design import centred, spread_rows
 from tabee.inputs.arrow import decoded
 
 PAIRS = 512  # their likeness is then known to within about 0.05
-FEWEST_PAIRS = 100
+FEWEST_PAIRS, FEWEST_PAIRS_TO_LIST = 30, 100
 # The share of the variance that the levels must add. It pays for rules that are long lists.
 WORTH_LISTING = 0.25
 SURE = 4.0  # standard errors; every many-valued column of a wide table gets this test
@@ -27,49 +27,90 @@ MOSTLY_SEEN = 0.5
 FEW_POOLED = 0.02  # of the variance; levels that hold less may stay pooled
 
 
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Some sampled `rows`, each with one of its `fellows`, which has the same level.
+
+    is_seen: whether the sample holds the levels of most rows twice, so that they can be listed.
+    """
+
+    reading: Reading
+    levels: pa.Array
+    rows: Ints
+    fellows: Ints
+    is_seen: bool
+
+    @property
+    def column(self) -> Column:
+        """The column with a bin for every level."""
+        return Column(
+            self.reading, Levels(tuple(sorted(self.levels.to_pylist(), key=natural_order)))
+        )
+
+    def likeness(self, points: Floats, weights: Floats | float = 1.0) -> tuple[float, float]:
+        """The share of the centred points' variance that a pair has in common, and its error."""
+        ones, others = points[self.rows], points[self.fellows]
+        products = weights * np.einsum("ij,ij->i", ones, others)
+        lengths = weights * (squared_norms(ones) + squared_norms(others)) / 2
+        total = float(lengths.sum()) or 1.0
+        share = float(products.sum()) / total
+        return share, float(np.linalg.norm(products - share * lengths)) / total
+
+
 def with_deciding_levels(
     schema: Schema,
     table: pa.Table,
     points: Floats,
     units: Ints | None,
     accounted: Callable[[], float],
-    *,
-    pooled_only: bool = False,
 ) -> Schema:
-    """The schema, with all the levels of each column that adds to what is `accounted` for.
+    """The schema, with all the levels of each column that adds to what is `accounted` for."""
+    return with_all_levels(schema, deciding_pairs(schema, table, points, units, accounted, ()))
 
-    `points` are the centred vectors of the table's rows, and rows with equal `units` share one.
-    `pooled_only` tries just the columns whose commonest levels have bins already.
-    """
-    promoted = {}
-    # A pooled column's rules are long lists as it is, so a small gain is worth having.
-    candidates = [(reading, FEW_POOLED) for reading in _pooled(schema, table, points)]
-    if not pooled_only:
-        candidates += [(reading, WORTH_LISTING) for reading in _unlisted(schema, table)]
-    for reading, least_gain in candidates:
-        codes, levels = level_codes(reading, table)
-        rows, fellows = pairs_of_a_level(codes, len(levels))
-        repeating = len(rows) / len(codes)
-        if units is not None:  # copies of a vector are alike whatever their level
-            rows, fellows = (own[units[rows] != units[fellows]] for own in (rows, fellows))
-        if len(rows) < FEWEST_PAIRS or repeating < MOSTLY_SEEN:
-            continue
-        some = spread_rows(len(rows), PAIRS)
-        ones, others = points[rows[some]], points[fellows[some]]
-        likeness = np.einsum("ij,ij->i", ones, others)
-        lengths = (squared_norms(ones) + squared_norms(others)) / 2
-        share = float(likeness.sum() / lengths.sum()) if lengths.any() else 0.0
-        if share <= WORTH_LISTING:
-            continue
-        error = (likeness - share * lengths).std() / lengths.mean() / np.sqrt(len(some))
-        if share - accounted() > max(least_gain, SURE * error):
-            ordered = sorted(levels.to_pylist(), key=natural_order)
-            promoted[reading.name] = Column(reading, Levels(tuple(ordered)))
+
+def with_all_levels(schema: Schema, deciding: Sequence[Pairs]) -> Schema:
+    promoted = {pairs.reading.name: pairs.column for pairs in deciding if pairs.is_seen}
     if not promoted:
         return schema
     columns = {column.name: column for column in schema.columns} | promoted
     skipped = {name: why for name, why in schema.skipped.items() if name not in promoted}
     return replace(schema, columns=tuple(columns.values()), skipped=skipped)
+
+
+def deciding_pairs(
+    schema: Schema,
+    table: pa.Table,
+    points: Floats,
+    units: Ints | None,
+    accounted: Callable[[], float],
+    kept: Collection[str],
+    *,
+    pooled_only: bool = False,
+) -> list[Pairs]:
+    """The pairs of each column whose levels add to what is `accounted` for.
+
+    `points` are the centred vectors of the table's rows, and rows with equal `units` share one.
+    `pooled_only` tries just the columns whose commonest levels have bins already, or were `kept`.
+    """
+    deciding = []
+    # A pooled column's rules are long lists as it is, so a small gain is worth having.
+    candidates = [(reading, FEW_POOLED) for reading in _pooled(schema, table, points, kept)]
+    if not pooled_only:
+        candidates += [(reading, WORTH_LISTING) for reading in _without_levels(schema, table)]
+    for reading, least_gain in candidates:
+        codes, levels = level_codes(reading, table)
+        rows, fellows = pairs_of_a_level(codes, len(levels))
+        is_seen = len(rows) >= MOSTLY_SEEN * len(codes)
+        if units is not None:  # copies of a vector are alike whatever their level
+            rows, fellows = (own[units[rows] != units[fellows]] for own in (rows, fellows))
+        if len(rows) < (FEWEST_PAIRS_TO_LIST if is_seen else FEWEST_PAIRS):
+            continue
+        pairs, some = Pairs(reading, levels, rows, fellows, is_seen), spread_rows(len(rows), PAIRS)
+        share, error = replace(pairs, rows=rows[some], fellows=fellows[some]).likeness(points)
+        least = max(least_gain if is_seen else WORTH_LISTING, SURE * error)
+        if share > WORTH_LISTING and share - accounted() > least:
+            deciding.append(pairs)
+    return deciding
 
 
 def level_codes(reading: Reading, table: pa.Table) -> tuple[Ints, pa.Array]:
@@ -86,26 +127,36 @@ def pairs_of_a_level(codes: Ints, levels: int) -> tuple[Ints, Ints]:
     return rows, last[codes[rows]]
 
 
-def _pooled(schema: Schema, table: pa.Table, points: Floats) -> Iterator[Reading]:
+def _pooled(
+    schema: Schema, table: pa.Table, points: Floats, kept: Collection[str]
+) -> Iterator[Reading]:
     """Columns whose rows of pooled levels still differ enough from each other."""
     for column in schema.columns:
         bins = column.bins
         if not isinstance(bins, Levels) or bins.ordered or column.reading.members:
             continue
-        if len(bins.levels) >= FEW_VALUES and (other := column.encode(table) == bins.other).any():
+        may_pool = len(bins.levels) >= FEW_VALUES or column.name in kept
+        if may_pool and (other := column.encode(table) == bins.other).any():
             left = squared_norms(centred(points[other])).sum()
             if left > FEW_POOLED * squared_norms(points).sum():
                 yield column.reading
 
 
-def _unlisted(schema: Schema, table: pa.Table) -> Iterator[Reading]:
+def _without_levels(schema: Schema, table: pa.Table) -> Iterator[Reading]:
     """Skipped identifiers, and whole numbers that may be codes."""
     for name in schema.identifiers:
         if schema.skipped[name] != Skip.ROW_KEY and name in table.column_names:
             yield Reading(name, "category")
+    yield from possible_codes(schema)
+
+
+def possible_codes(schema: Schema) -> Iterator[Reading]:
+    """The columns of many whole numbers, read as categories."""
     for column in schema.columns:
         reading, bins = column.reading, column.bins
         if isinstance(bins, Levels) or reading.is_length:
             continue
-        if bins.cuts.dtype.kind in "iu" and len(np.unique(bins.cuts)) * 2 > len(bins.cuts):
+        # Codes come as floats too, from text or beside missing values.
+        is_whole = reading.kind == "number" and not (bins.extremes % 1).any()
+        if is_whole and len(np.unique(bins.cuts)) * 2 > len(bins.cuts):
             yield replace(reading, kind="category")

@@ -1,7 +1,7 @@
 """What organises the embedding whatever k is, and whether its rows are in the table's order."""
 
 import functools
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -12,12 +12,13 @@ from tabee.data.record import Data
 from tabee.engine.arrays import Ints, one_hot
 from tabee.engine.cohorts import Cloud
 from tabee.engine.design import centred
-from tabee.engine.drivers import Driver, find_drivers
+from tabee.engine.drivers import TIE, Driver, find_drivers
 from tabee.engine.repeats import units
 from tabee.engine.serial import slow_columns
-from tabee.model.entities import find_entity
-from tabee.model.many_levels import WORTH_LISTING, with_deciding_levels
+from tabee.model.entities import find_entity, find_numbered_entity
+from tabee.model.many_levels import WORTH_LISTING, deciding_pairs, with_all_levels
 from tabee.model.row_order import Misalignment, find_misalignment, may_be_misaligned
+from tabee.model.unlisted import with_deciding_key
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Organisation:
 
     @property
     def accounted(self) -> float:
-        return sum(driver.share for driver in self.drivers)
+        return _accounted(self.drivers)
 
 
 def find_organisation(
@@ -61,29 +62,48 @@ def find_organisation(
         covariates = as_covariates(columns, table)
         slow = () if data.bare else tuple(slow_columns(cloud.narrow, covariates))
         steady = [covariate for covariate in covariates if covariate.name not in slow]
-        return find_drivers(cloud.narrow, steady, full=cloud.points, units=copies), slow
+        find = functools.partial(find_drivers, cloud.narrow, full=cloud.points, units=copies)
+        drivers, plain = find(steady), {own.name for own in columns if own.reading.text is None}
+        # Words that only echo other columns, as "Mrs" does sex and age, give way to them.
+        if any(driver.column not in plain for driver in drivers[:-1]):
+            simpler = find([covariate for covariate in steady if covariate.name in plain])
+            drivers = simpler if _accounted(simpler) >= TIE * _accounted(drivers) else drivers
+        return drivers, slow
 
     drivers, slow = drivers_in(schema)
-    accounted = sum(driver.share for driver in drivers)
+    accounted = _accounted(drivers)
+    if copies is not None and entity is None and accounted + WORTH_LISTING <= 1:
+        entity = find_numbered_entity(schema, table, copies, [own.column for own in drivers])
     if not (slow or entity):
         little_left = accounted + WORTH_LISTING > 1
-        widened = with_deciding_levels(
-            schema, table, cloud.narrow, copies, lambda: accounted, pooled_only=little_left
+        kept = {*data.kept, *data.kinds}
+        pairs = deciding_pairs(
+            schema, table, cloud.narrow, copies, lambda: accounted, kept, pooled_only=little_left
         )
-        if widened is not schema:
+        if (widened := with_all_levels(schema, pairs)) is not schema:
             schema, (drivers, slow) = widened, drivers_in(widened)
-    suspect = data.by_position and may_be_misaligned(cloud.narrow, accounted)
+        schema, drivers = with_deciding_key(
+            schema, drivers, pairs, table, cloud.points, data.source
+        )
+    suspect = data.by_position and may_be_misaligned(cloud.narrow, _accounted(drivers))
     mistake = find_misalignment(data.source, schema.columns) if suspect else None
     return schema, Organisation(drivers, slow, mistake, entity)
 
 
-def with_levels_behind(labels: Ints, schema: Schema, table: pa.Table) -> Schema:
+def with_levels_behind(labels: Ints, schema: Schema, table: pa.Table, data: Data) -> Schema:
     """The schema, with all the levels of any many-valued column that decides given cohorts."""
     points = centred(one_hot(labels[None], [int(labels.max()) + 1]).T.astype("f4", order="C"))
 
     @functools.cache
-    def accounted() -> float:
-        drivers = find_drivers(points, as_covariates(schema.columns, table))
-        return sum(driver.share for driver in drivers)
+    def drivers() -> tuple[Driver, ...]:
+        return find_drivers(points, as_covariates(schema.columns, table))
 
-    return with_deciding_levels(schema, table, points, None, accounted)
+    kept = {*data.kept, *data.kinds}
+    pairs = deciding_pairs(schema, table, points, None, lambda: _accounted(drivers()), kept)
+    if pairs and not any(own.is_seen for own in pairs):
+        return with_deciding_key(schema, drivers(), pairs, table, points, data.source)[0]
+    return with_all_levels(schema, pairs)
+
+
+def _accounted(drivers: Sequence[Driver]) -> float:
+    return sum(driver.share for driver in drivers)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tabee.columns.schema import Skip
 from tabee.columns.values import column_title, percent
 from tabee.engine.drivers import Driver
 from tabee.errors import counted, listing, option, worded
@@ -52,7 +53,8 @@ def sentences(result: Summary) -> Iterator[str]:
         yield "No correlation shapes the PCA, so the slices are arbitrary, and no discovery."
     elif result.drivers:
         yield _organisation(subject, result)
-        yield from _cohorts("It", result) if result.found else [_none_differs("its cohorts")]
+        no_rules = _only_a_key(result, "its cohorts") or _none_differs("its cohorts")
+        yield from _cohorts("It", result) if result.found else [no_rules]
     else:
         yield from _cohorts(subject, result) if result.found else [_nothing_found(result)]
     if result.by_length:
@@ -103,8 +105,18 @@ def _cohorts(subject: str, result: Summary) -> Iterator[str]:
 def _given(result: Summary) -> str:
     if result.found:
         return f"Your {result.k} cohorts are {_told_apart(result)}{_placed(result)}."
+    if key := _only_a_key(result, "your cohorts"):
+        return key
     order = "If you expected one, check that the labels are in the table's row order."
     return f"No pattern: {_none_differs('your cohorts', 'no')} {_few_rows(result) or order}"
+
+
+def _only_a_key(result: Summary, cohorts: str) -> str:
+    keys = listing([column_title(n) for n, why in result.skipped.items() if why == Skip.UNLISTED])
+    return keys and (
+        f"Rows with the same {keys} tend to lie together, but no rule can list so many values. "
+        f"{_none_differs(cohorts, 'No other')}"
+    )
 
 
 def _told_apart(result: Summary) -> str:
