@@ -124,12 +124,11 @@ def test_thousands_of_levels_that_decide_the_groups_are_recovered(rng, name, spe
         assert coverage["other"] < 0.01
 
 
-def test_a_text_that_the_model_reads_is_neither_ignored_nor_a_sure_leak(table, rng):
+def test_a_text_that_the_model_reads_is_neither_ignored_nor_a_leak(table, rng):
     happy = rng.random(ROWS) < 0.5
     words = rng.choice([f"word{letter}" for letter in "abcdefghijklmnopqrst"], (ROWS, 5))
     texts = [" ".join([*own, "good" if h else "bad"]) for own, h in zip(words, happy, strict=True)]
     y = happy ^ (rng.random(ROWS) < 0.1)
     audit = tabee.audit(table.assign(review=texts), np.c_[table, 6 * happy], target=y, errors=y)
-    leak, errors = audit.findings
-    assert (leak.severity, "reads the words of review" in leak.message) == ("warning", True)
+    (errors,) = audit.findings
     assert errors.columns == ("review",)

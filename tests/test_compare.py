@@ -5,10 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import drawn_texts, flat
-from sklearn.linear_model import LinearRegression
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import adjusted_rand_score, balanced_accuracy_score
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
 from sklearn.neighbors import NearestNeighbors
+from sklearn.pipeline import make_pipeline
 
 import tabee
 from tabee.probing.prediction import learner_name, make_task
@@ -280,3 +283,106 @@ def test_balanced_accuracy_equals_scikit_learns():
     gains = make_task(truth * 1.0, 3, np.arange(900), 0).balanced_accuracy(chances)
     guesses = (chances / np.bincount(truth)).argmax(axis=1)
     assert gains.mean() == pytest.approx(balanced_accuracy_score(truth, guesses))
+
+
+WORDS = np.array([f"w{a}{b}" for a in "abcdefghijklmnopqrst" for b in "abcdefghijklmnopqrst"])
+
+
+def slow_accuracy(model, features, labels):
+    return cross_val_score(
+        model, features, labels, cv=KFold(3, shuffle=True, random_state=0)
+    ).mean()
+
+
+@pytest.fixture(scope="module")
+def intents():
+    """Texts of 40 intents. Seven in ten hold their intent's own word."""
+    rng = np.random.default_rng(0)
+    intent = rng.permutation(1200) % 40
+    telling = np.where(rng.random(1200) < 0.7, WORDS[intent], "please")
+    texts = [" ".join([word, *rng.choice(WORDS[40:], 4)]) for word in telling]
+    table = pd.DataFrame({"text": texts, "intent": [f"c{n}" for n in intent]})
+    good = rng.normal(size=(40, 8))[intent] + rng.normal(0, 0.5, (1200, 8))
+    return table, {"good": good, "noise": rng.normal(size=(1200, 8))}
+
+
+def test_a_table_of_text_and_many_labels_is_scored_as_by_scikit_learn(intents):
+    table, models = intents
+    result = tabee.compare(table, models, target="intent", k=4)
+    benchmark = result.benchmark
+    assert (benchmark.metric, benchmark.guess) == ("accuracy", 1 / 40)
+    for name, vectors in models.items():
+        slow = slow_accuracy(ExtraTreesClassifier(random_state=0), vectors, table.intent)
+        assert result.downstream[name] == pytest.approx(slow, abs=0.03)
+    by_words = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10))
+    slow = slow_accuracy(by_words, table.text, table.intent)
+    assert benchmark.raw_columns[0] == pytest.approx(slow, abs=0.04)
+    assert "ExtraTrees reaches" in result.verdict
+    assert "good is organised by text, which says much about intent" in result.verdict
+    assert result.coverage["good"]["text"] > 0.1 > 0.01 > result.coverage["noise"]["text"]
+    assert tabee.coverage(table, models["good"])["text"] == result.coverage["good"]["text"]
+    assert "text" in drawn_texts(result.plot())
+    plt.close("all")
+
+
+def test_words_that_say_nothing_predict_nothing(intents):
+    table, models = intents
+    shuffled = np.random.default_rng(1).permutation(table.intent)
+    result = tabee.compare(table[["text"]], models, target=shuffled, k=4)
+    assert result.benchmark.raw_columns[0] < 0.04
+    assert result.association["text"] < 0.02
+
+
+@pytest.mark.parametrize("cell", [list, "|".join, " ".join])
+def test_the_raw_columns_join_words_or_tags_to_numbers(cell):
+    rng = np.random.default_rng(0)
+    x, marked = rng.normal(size=900), rng.random(900) < 0.5
+    cells = [cell([WORDS[int(own)], *rng.choice(WORDS[2:30], 3, False)]) for own in marked]
+    table = pd.DataFrame({"title": cells, "x": x, "y": x + 2 * marked}).assign(
+        title=lambda own: own.title.mask(own.index < 5), y=lambda own: own.y.mask(own.index > 890)
+    )
+    result = tabee.compare(table, {n: rng.normal(size=(900, 2)) for n in "ab"}, target="y", k=2)
+    assert result.benchmark.raw_columns[0] > 0.9
+    assert result.association["title"] == pytest.approx(0.5, abs=0.1)
+
+
+def test_classes_without_a_bin_of_their_own_are_not_pooled():
+    rng = np.random.default_rng(0)
+    shop = np.arange(1200) % 300  # four rows each
+    table = pd.DataFrame({"shop": [f"s{n}" for n in shop], "town": [f"t{n // 2}" for n in shop]})
+    good = rng.normal(size=(300, 6))[shop] + rng.normal(0, 0.01, (1200, 6))
+    models = {"good": good, "noise": rng.normal(size=(1200, 6))}
+    result = tabee.compare(table, models, target="shop", k=2)
+    assert result.downstream["good"] > 0.9 > 0.02 > result.downstream["noise"]
+    assert 0.2 < result.benchmark.raw_columns[0] < 0.5  # a town has two shops
+    assert result.association["town"] > 0.8
+    with pytest.raises(tabee.TabeeError, match="has 1,200 classes"):
+        tabee.compare(table, models, target=[f"r{n}" for n in range(1200)], k=2)
+
+
+def test_coverage_counts_the_rarer_levels_too():
+    rng = np.random.default_rng(0)
+    level = np.append(np.arange(3000) % 75, np.arange(290) % 29)
+    table = {"level": [f"l{n}" for n in level]}
+    centres, noise = rng.normal(size=(75, 8)), rng.normal(0, 0.01, (3290, 8))
+    assert tabee.coverage(table, centres[level] + noise)["level"] > 0.99
+    commonest_only = centres[np.minimum(level, 29)] + noise
+    assert tabee.coverage(table, commonest_only)["level"] == pytest.approx(29 * 50 / 3290, abs=0.05)
+
+
+def test_an_audit_of_text_and_a_label_tells_a_leak_from_a_good_model(intents):
+    table, _ = intents
+    intent = pd.factorize(table.intent)[0]
+    rng = np.random.default_rng(1)
+    for spread, expected in ((0.5, []), (0.01, ["target_leak"])):
+        vectors = rng.normal(size=(40, 8))[intent] + rng.normal(0, spread, (1200, 8))
+        audit = tabee.audit(table, vectors, target="intent", k=4)
+        assert [own.kind for own in audit.findings] == expected
+
+
+def test_an_audit_does_not_take_rows_sorted_by_label_for_a_flaw():
+    rng = np.random.default_rng(0)
+    label = np.arange(2400) // 30
+    vectors = rng.normal(size=(80, 8))[label] + rng.normal(0, 0.1, (2400, 8))
+    audit = tabee.audit({"label": [f"c{n}" for n in label]}, vectors, k=4)
+    assert "row_order" not in {own.kind for own in audit.findings}

@@ -46,7 +46,7 @@ def coverage(table: Any, embedding: Any, **options: Any) -> dict[str, float]:
     settings, reading = split_keywords(options, embedding)
     with single_blas():
         sample = evaluate([open_data(table, embedding, {}, **reading)], settings)
-        return sample.models[0].coverage(sample.features)
+        return sample.coverage(sample.models[0])
 
 
 def compare(
@@ -63,7 +63,7 @@ def compare(
     Args:
         table: As for `tabee.explain`.
         embeddings: Two or more, of any widths, by name.
-        target: A column, or one value per row, that boosted trees predict from the vectors.
+        target: A column, or one value per row, that trees predict from the vectors.
         test: A column, or one boolean per row: True for rows that no embedder was trained on.
             Only those are evaluated; the explanations cover all rows.
         sample: The most rows on which probes, neighbours and trees run.
@@ -99,12 +99,12 @@ def compare(
         return Comparison(
             explanations,
             {
-                name: model.coverage(shared.features)
+                name: shared.coverage(model)
                 for name, model in zip(inputs, shared.models, strict=True)
             },
             pairs,
             _benchmark(shared, inputs, pairs) if shared.target else None,
-            shared.associations(shared.target) if shared.target else {},
+            shared.target_associations() if shared.target else {},
             list(shared.notes),
         )
 
@@ -197,5 +197,5 @@ def _benchmark(
         guess,
         Lead(leaders[0], second, *gaps[second], ahead, tied),
         held_out="test" in inputs[second].roles,
-        learner=learner_name(),
+        learner=learner_name(task.classes),
     )

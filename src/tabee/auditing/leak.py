@@ -7,6 +7,7 @@ import numpy as np
 
 from tabee.auditing import thresholds
 from tabee.auditing.case import Case
+from tabee.columns.terms import WORDS
 from tabee.columns.values import column_title
 from tabee.engine.arrays import Floats
 from tabee.errors import listing, option
@@ -41,17 +42,25 @@ class _Contest:
 
 def target_leak(case: Case) -> Iterator[Finding]:
     sample = case.sample
-    if sample.target is None or not sample.features or not case.explanation:
+    if sample.target is None or not (sample.features or sample.texts) or not case.explanation:
         return
     by_vectors = _gains(sample, case.model.points)
     contest = _contest(sample, by_vectors)
     # Boosted trees cut coarsely, so a giveaway may do better alone than among all the columns.
     best = max([contest.columns, *case.giveaways.values()])
-    if replace(contest, columns=best, lead=contest.vectors - best).is_suspicious:
+    against_best = replace(contest, columns=best, lead=contest.vectors - best)
+    if against_best.is_suspicious and not _may_be_fluency(case, against_best):
         yield _beyond_the_columns(case, contest)
     elif case.giveaways:
         others = [own for own in sample.features if own.name not in case.giveaways]
         yield _through_a_column(case, _contest(replace(sample, features=others), by_vectors))
+
+
+def _may_be_fluency(case: Case, contest: _Contest) -> bool:
+    """A language model knows more than single words tell, so only a far larger lead counts."""
+    assert case.explanation is not None
+    reads = (case.sample.schema.texts.get(own.column) == WORDS for own in case.explanation.drivers)
+    return any(reads) and 1 - contest.vectors > (1 - contest.columns) / thresholds.COPY_FACTOR
 
 
 def _gains(sample: Evaluation, points: Floats | None) -> Floats:
@@ -62,7 +71,7 @@ def _gains(sample: Evaluation, points: Floats | None) -> Floats:
 
 def _contest(sample: Evaluation, by_vectors: Floats) -> _Contest:
     guess = np.zeros(len(by_vectors))  # the side to beat, if the columns do worse
-    by_columns = max(guess, _gains(sample, None), key=np.mean) if sample.features else guess
+    by_columns = max(guess, _gains(sample, None), key=np.mean)
     lead = sample.task.estimate(by_vectors - by_columns)
     return _Contest(float(by_vectors.mean()), float(by_columns.mean()), *lead)
 
@@ -135,7 +144,7 @@ def _innocent_causes(case: Case, lead: float) -> Iterator[str]:
     if case.narrowed:
         yield "the model reads columns that this audit left out"
     if texts := [column_title(name) for name in case.sample.schema.texts]:
-        yield f"the model reads the words of {listing(texts)}, which the columns' side does not"
+        yield f"the model reads more in {listing(texts)} than single words tell"
     if lead < thresholds.LEAK_MARGIN:
         yield "the columns decide the target, and the model found their formula"
     if thin := [column_title(name) for name in _thin_columns(case)]:

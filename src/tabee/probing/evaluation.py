@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from tabee.backends.batch import Batch
 from tabee.backends.source import Source
 from tabee.backends.streamed import UNSTABLE
 from tabee.columns.schema import Schema, fit_schema
+from tabee.columns.texts import with_texts
 from tabee.data.record import Data
 from tabee.engine.arrays import Bools, Floats, Ints
 from tabee.engine.design import centred
@@ -24,8 +26,8 @@ from tabee.model.count import finite_vectors
 from tabee.model.fit import SchemaFitter
 from tabee.model.many_levels import with_deciding_levels
 from tabee.options import Options
-from tabee.probing import prediction
-from tabee.probing.features import Feature, feature, tree_matrix
+from tabee.probing import prediction, words
+from tabee.probing.features import FEW_LEVELS, Feature, commonest_first, feature, tree_matrix
 from tabee.probing.prediction import Task
 from tabee.probing.probes import Probe, association, recover_by_level
 from tabee.progress import progress_bar
@@ -110,6 +112,24 @@ class Evaluation:
     seed: int
 
     @cached_property
+    def texts(self) -> dict[str, Any]:
+        """The weights of the terms in each column of text or tags."""
+        table, splits = self.models[0].batch.table, self.schema.texts
+        weights = {name: words.tf_idf(table[name], split) for name, split in splits.items()}
+        return {name: own for name, own in weights.items() if own is not None}
+
+    @cached_property
+    def _topics(self) -> dict[str, Floats]:
+        return {name: words.topics(own) for name, own in self.texts.items()}
+
+    def coverage(self, model: Embedded) -> dict[str, float]:
+        """How well each column can be recovered, be it by its values or by its words or tags."""
+        found = model.coverage(self.features)
+        for name, topics in self._topics.items():
+            found[name] = max(found.get(name, 0.0), model.probe.recover(topics[model.probed]))
+        return found
+
+    @cached_property
     def labelled(self) -> Bools:
         assert self.target is not None
         return ~self.target.missing
@@ -122,7 +142,8 @@ class Evaluation:
         groups = np.unique([m.units[rows] for m in self.models], axis=1, return_inverse=True)[
             1
         ].ravel()
-        distinct = np.unique((self.target.codes if numbers is None else numbers)[rows])
+        values = (self.target.unpooled if numbers is None else numbers)[rows]
+        distinct = np.unique(values)
         if len(distinct) < 2 or len(np.unique(groups)) < FEWEST_ROWS:
             raise TabeeError(
                 f"the target {self.target.name!r} has {counted(len(distinct), 'value')} on "
@@ -130,29 +151,45 @@ class Evaluation:
                 f"predict. It needs two values and {FEWEST_ROWS} rows."
             )
         if numbers is not None and not self.target.holds_classes:
-            return prediction.make_task(
-                numbers[rows] / np.abs(distinct).max(), 0, groups, self.seed
+            return prediction.make_task(values / np.abs(distinct).max(), 0, groups, self.seed)
+        if len(distinct) > prediction.MOST_CLASSES:
+            raise TabeeError(
+                f"the target {self.target.name!r} has {len(distinct):,} classes on {len(values):,} "
+                f"rows, and tabee predicts up to {prediction.MOST_CLASSES:,}. Merge the rare ones, "
+                "or set them to missing."
             )
-        _, classes = np.unique(self.target.classes[rows], return_inverse=True)
-        return prediction.make_task(
-            classes.astype(float), int(classes.max()) + 1, groups, self.seed
-        )
+        classes = commonest_first(values).astype(float)
+        return prediction.make_task(classes, len(distinct), groups, self.seed)
+
+    @cached_property
+    def by_words(self) -> dict[str, Floats]:
+        """For each column of text or tags, what its terms predict of the labelled rows' target."""
+        rows = self.labelled
+        return {name: words.predictions(self.task, own[rows]) for name, own in self.texts.items()}
 
     def associations(self, target: Feature) -> dict[str, float]:
         known = ~target.missing
-        return {
-            own.name: association(own.codes[known], target.codes[known]) for own in self.features
-        }
+        theirs = target.unpooled[known]
+        return {own.name: association(own.unpooled[known], theirs) for own in self.features}
+
+    def target_associations(self) -> dict[str, float]:
+        """What each column says of the target, be it by its values or by its words or tags."""
+        assert self.target is not None
+        says, theirs = self.associations(self.target), self.target.unpooled[self.labelled]
+        for name, predicted in self.by_words.items():
+            by_words = association(words.binned(self.task, predicted), theirs)
+            says[name] = max(says.get(name, 0.0), by_words)
+        return says
 
     def design(self, *more: Feature) -> Floats:
-        """The columns as numbers for a linear model or a probe."""
+        """The columns as numbers for a probe."""
         return np.hstack([view for own in (*self.features, *more) for view in own.views()])
 
     def trees_on(self, points: Floats | None) -> Predictor:
-        """Boosted trees on a model's points, or with None, on the raw columns."""
+        """Trees on a model's points, or with None, on the raw columns."""
         if points is not None:
             return functools.partial(prediction.trees, self.task, points[self.labelled], [])
-        matrix = tree_matrix(self.features)[self.labelled]
+        matrix = self._with_words([tree_matrix(self.features)] if self.features else [])
         categories = [own.numbers is None for own in self.features]
         return lambda held_out: prediction.trees(
             self.task, self._with_level_means(matrix, held_out), categories, held_out
@@ -167,10 +204,16 @@ class Evaluation:
             for own in self.features
             if own.numbers is not None
         )
-        matrix = np.hstack([self.design(), *exact])[self.labelled]
+        views = (view[:, :FEW_LEVELS] for own in self.features for view in own.views())
+        matrix = self._with_words([*views, *exact])
         return lambda held_out: prediction.linear(
             self.task, self._with_level_means(matrix, held_out), held_out
         )
+
+    def _with_words(self, columns: Sequence[Floats]) -> Floats:
+        """The labelled rows of these, then what each text predicts; with neither, a constant."""
+        parts = [*(own[self.labelled] for own in columns), *self.by_words.values()]
+        return np.hstack(parts or [np.zeros((self.labelled.sum(), 1))], dtype=np.float32)
 
     def _with_level_means(self, matrix: Floats, held_out: Bools) -> Floats:
         many = [own.levels for own in self.features if own.has_many_levels]
@@ -216,7 +259,7 @@ def evaluate(
     ]
     schema = (schema_of or fit_schema)(table, len(table), first, options)
     if schema_of is None:
-        schema = _with_deciding_keys(schema, models[0])
+        schema = _with_deciding_keys(with_texts(schema, table, first), models[0])
     features = [feature(column, table) for column in schema.columns]
     for column, own in zip(schema.columns, features, strict=True):
         if not all(np.array_equal(column.encode(other.table), own.codes) for other in batches[1:]):

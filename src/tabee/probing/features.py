@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.columns.readings import Column
-from tabee.engine.arrays import Bools, Floats, Ints
-from tabee.engine.bins import FEW_VALUES
+from tabee.engine.arrays import Array, Bools, Floats, Ints
+from tabee.engine.bins import FEW_VALUES, MAX_LEVELS
 from tabee.inputs.arrow import as_floats, decoded
+from tabee.probing.probes import NEIGHBOURS
 
-MOST_CLASSES = 30  # boosting grows a tree for each class, so its time grows with their number
+FEW_LEVELS = 30  # a model takes so many one by one, and more by each level's mean target
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +47,14 @@ class Feature:
 
     @property
     def has_many_levels(self) -> bool:
-        return self.levels is not None and self.levels.max() >= MOST_CLASSES
+        return self.levels is not None and self.levels.max() >= FEW_LEVELS
 
     @cached_property
     def scattered_levels(self) -> Ints | None:
-        """Each row's level, if most rows lie outside the commonest levels, as with 1,000 stores.
+        """Each row's level, if a probe could not name that of most rows, as with 1,000 stores.
 
-        `classes` would pool most of such a column. Whole numbers count, since they may be codes.
+        It names a level that has a bin, and rows enough to be each other's neighbours. Many whole
+        numbers count too, since they may be codes.
         """
         levels = self.levels
         if self.numbers is not None and not (self.numbers[~self.missing] % 1).any():
@@ -60,19 +62,25 @@ class Feature:
         if levels is None:
             return None
         sizes = np.sort(np.bincount(levels[~self.missing]))
-        return levels if 2 * sizes[:-MOST_CLASSES].sum() > sizes.sum() else None
+        named = FEW_LEVELS
+        if self.numbers is None:
+            named = min(max(named, int((sizes > NEIGHBOURS).sum())), MAX_LEVELS)
+        return levels if 2 * sizes[:-named].sum() > sizes.sum() else None
 
     @property
     def labels(self) -> Ints | None:
         """Each row's level, for a category or for whole numbers that may be codes."""
         return self.scattered_levels if self.levels is None else self.levels
 
+    @property
+    def unpooled(self) -> Ints:
+        """Each row's level for a category, however rare it is, and otherwise its bin."""
+        return self.codes if self.levels is None else self.levels
+
     @cached_property
     def classes(self) -> Ints:
-        """Each row's bin as a class from 0, commonest first. The rarest share the last class."""
-        _, inverse, counts = np.unique(self.codes, return_inverse=True, return_counts=True)
-        ranks: Ints = np.argsort(np.argsort(-counts, kind="stable"))[inverse]
-        return np.minimum(ranks, MOST_CLASSES - 1)
+        """Each row's bin as a class from 0, commonest first."""
+        return commonest_first(self.codes)
 
     def views(self) -> list[Floats]:
         """The column as matrices that a probe can try to predict.
@@ -114,6 +122,13 @@ def feature(column: Column, table: pa.Table) -> Feature:
         numbers = np.where(missing, np.nan, codes)
     levels = level_numbers(column.reading.read(table)) if numbers is None else None
     return Feature(column.name, codes, numbers, missing, levels)
+
+
+def commonest_first(values: Array) -> Ints:
+    """A number from 0 for each distinct value."""
+    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Ints = np.argsort(np.argsort(-counts, kind="stable"))[inverse]
+    return ranks
 
 
 def tree_matrix(features: Sequence[Feature]) -> Floats:

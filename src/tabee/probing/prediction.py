@@ -3,6 +3,7 @@
 import importlib.util
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,14 @@ from tabee.threads import single_blas, single_openmp
 
 FOLDS = 3  # each model is fitted once for each fold, so more would cost time for little precision
 TREES = 40  # enough to rank embeddings, which all get the same learner, in about a second
+FOREST = 64  # trees that vote, where there are too many classes to boost
 TREE_BINS = 64  # a quarter of the libraries' default, for speed
 MOST_TREE_LEVELS = 255  # scikit-learn's limit for a category; later codes count as missing
+MOST_BOOSTED_CLASSES = 30  # boosting grows a tree for each class, so its time grows with them
+MOST_CLASSES = 1000  # every row holds a chance for each
+CODE_LENGTH = 128  # bounds the width of a target encoding
+SPLIT_CANDIDATES = 32  # features that a node of an extra tree tries
+SPLIT_GROUPS = 100  # the most classes that one extra tree tells apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +49,18 @@ class Task:
         return (
             np.eye(self.classes)[self.values.astype(int)] if self.classes else self.values[:, None]
         )
+
+    @cached_property
+    def codewords(self) -> Floats:
+        """A vector for each class: one-hot, or if those would be too long, random signs."""
+        if self.classes <= CODE_LENGTH:
+            return np.eye(self.classes or 1)
+        return np.random.default_rng(0).choice([-1.0, 1.0], (self.classes, CODE_LENGTH))
+
+    @property
+    def encoded(self) -> Floats:
+        """The `truth`, in as many numbers as a codeword has."""
+        return self.codewords[self.values.astype(int)] if self.classes else self.truth
 
     def accuracy(self, predicted: Floats) -> Floats:
         """For each row, a gain whose mean is the accuracy, or for numbers R²."""
@@ -82,11 +101,13 @@ def make_task(values: Floats, classes: int, groups: Ints, seed: int) -> Task:
     return Task(scaled, classes, groups, folds)
 
 
-def learner_name() -> str:
-    """Which library `trees` uses: XGBoost, as in the paper, if it is installed, or scikit-learn.
+def learner_name(classes: int = 0) -> str:
+    """What `trees` uses: for few classes XGBoost, as in the paper, if it is installed.
 
     An XGBoost that is installed but broken is an error, so call this before any long work.
     """
+    if classes > MOST_BOOSTED_CLASSES:
+        return "ExtraTrees"
     installed = importlib.util.find_spec("xgboost")
     if installed is None or installed.origin is None:  # a bare folder of that name is no library
         return "Gradient boosting"
@@ -109,7 +130,7 @@ def with_level_means(task: Task, features: Floats, levels: Ints, held_out: Bools
     """
     if not levels.shape[1]:
         return features
-    known = task.truth - task.truth[~held_out].mean(axis=0)
+    known = task.encoded - task.encoded[~held_out].mean(axis=0)
     # A training row must not see its own value or its copies', so it learns from the other fold.
     parts = [features]
     for codes in levels.T:
@@ -124,13 +145,40 @@ def with_level_means(task: Task, features: Floats, levels: Ints, held_out: Bools
 
 
 def trees(task: Task, features: Floats, categories: Sequence[bool], held_out: Bools) -> Floats:
-    """Boosted trees' predictions for the held-out rows, of shape (rows, classes or 1).
+    """An ensemble of trees' predictions for the held-out rows, of shape (rows, classes or 1).
 
     `categories` says which of the first features are codes of a category. The rest are numbers.
     """
     categories = [*categories, *[False] * (features.shape[1] - len(categories))]
-    learner = _xgboost if learner_name() == "XGBoost" else _gradient_boosting
+    name = learner_name(task.classes)
+    if name == "ExtraTrees":
+        return _extra_trees(task, features, held_out)
+    learner = _xgboost if name == "XGBoost" else _gradient_boosting
     return learner(task, features, categories, held_out)
+
+
+def _extra_trees(task: Task, features: Floats, held_out: Bools) -> Floats:
+    """Each tree serves all classes, and gives a row the shares of them in its leaf.
+
+    A split's cost grows with the classes, so a tree is grown on a random grouping of them.
+    """
+    from scipy.sparse import csr_array
+    from sklearn.tree import ExtraTreeClassifier
+
+    features = np.nan_to_num(features, nan=-2)  # below the z-score of any rank
+    known, unknown = features[~held_out], features[held_out]
+    classes, tried = task.values[~held_out].astype(int), min(SPLIT_CANDIDATES, features.shape[1])
+    chances = np.zeros((len(unknown), task.classes))
+    for seed in range(FOREST):
+        groups = np.random.default_rng(seed).permutation(task.classes) % SPLIT_GROUPS
+        tree = ExtraTreeClassifier(max_features=tried, random_state=seed)
+        leaves = tree.fit(known, groups[classes]).apply(known)
+        shares = csr_array(
+            (1 / np.bincount(leaves)[leaves], (leaves, classes)),
+            shape=(tree.tree_.node_count, task.classes),
+        )[tree.apply(unknown)].tocoo()
+        chances[shares.row, shares.col] += shares.data
+    return chances / FOREST
 
 
 def _xgboost(task: Task, features: Floats, categories: list[bool], held_out: Bools) -> Floats:

@@ -151,11 +151,12 @@ def _organised_by(
         return f"No column accounts for {listing(names)}."
     titles = listing([column_title(column) for column in columns])
     sentence = f"{_subject(names)} organised by {titles}"
-    if not data.benchmark or {*columns} <= judged:
+    fresh = [own for own in columns if own in data.association and own not in judged]
+    if not data.benchmark or not fresh:
         return f"{sentence}."
     by_amount: dict[str, list[str]] = {"much": [], "something": [], "little": []}
-    for column in (own for own in columns if own not in judged):
-        value = data.association.get(column, 0)
+    for column in fresh:
+        value = data.association[column]
         amount = (
             "much" if value >= CLOSELY_TIED else "something" if value >= LOOSELY_TIED else "little"
         )
@@ -163,12 +164,12 @@ def _organised_by(
 
     def clause(amount: str, about: str = "") -> str:
         own = by_amount[amount]
-        figures = listing([f"{data.association.get(column, 0):.2f}" for column in own])
+        figures = listing([f"{data.association[column]:.2f}" for column in own])
         return f"{'says' if len(own) == 1 else 'say'} {amount}{about} (association {figures})"
 
     first, *others = (amount for amount, own in by_amount.items() if own)
     leading = clause(first, f" about {column_title(data.benchmark.target)}")
-    if not others and not {*columns} & judged:
+    if not others and len(fresh) == len(columns):
         return f"{sentence}, which {leading}."
     subjects = {amount: listing([*map(column_title, own)]) for amount, own in by_amount.items()}
     rest = "".join(f"; {subjects[amount]} {clause(amount)}" for amount in others)
