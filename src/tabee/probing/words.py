@@ -24,9 +24,8 @@ def tf_idf(column: pa.ChunkedArray, split: str) -> Any:
     cells = decoded(column)
     if split == terms.WORDS:
         cells = pc.utf8_slice_codeunits(cells, 0, MOST_CHARACTERS // len(cells))
-    held, _ = terms.index(cells, split)
-    rows = held.sum(axis=0)
-    used = np.flatnonzero((rows > 1) & (rows < len(cells)))
+    held, _ = terms.index(cells, split, fewest=2)
+    used = np.flatnonzero(held.sum(axis=0) < len(cells))
     return TfidfTransformer().fit_transform(held[:, used].astype(float)) if len(used) else None
 
 
