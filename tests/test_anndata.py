@@ -56,6 +56,12 @@ def test_obs_is_the_table_and_genes_are_columns_on_request(held, form, monkeypat
     assert str(tabee.explain(data, "X", k=3)) == str(tabee.explain(OBS, COUNTS, k=3))
 
 
+def test_a_mask_finds_its_genes(held):
+    data = held(sparse.csr_matrix)
+    for n, cohort in enumerate(tabee.explain(data, cohorts=GROUP, columns=GENES).cohorts):
+        assert np.array_equal(cohort.rule.mask(data), n == GROUP)
+
+
 def test_models_are_compared_and_results_loaded_by_their_keys(held, tmp_path):
     data = held(sparse.csr_matrix)
     comparison = tabee.compare(data, {"pca": "X_pca", "umap": "X_umap"}, k=3)

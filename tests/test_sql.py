@@ -10,6 +10,7 @@ from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 
+import dask.dataframe
 import duckdb
 import numpy as np
 import pandas as pd
@@ -303,6 +304,15 @@ def test_spark_selects_the_rows_of_the_mask(table, spark, tmp_path):
     predicates = random_predicates(table, typed, 1)
     predicates += [own for reading in readable for own in each_value(reading, table)]
     assert_selects_the_mask(predicates, table, "spark", lambda query: spark.sql(query).collect())
+
+
+@pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
+def test_a_mask_takes_frames_that_are_read_where_they_lie(explained, three_groups, spark, tmp_path):
+    frame, rule = three_groups[0], explained.cohorts[0].rule
+    frame[:400].to_parquet(tmp_path / "a.parquet")
+    frame[400:].to_parquet(tmp_path / "b.parquet")
+    for given in (tmp_path, dask.dataframe.from_pandas(frame, 3), spark.createDataFrame(frame)):
+        assert np.array_equal(rule.mask(given), rule.mask(frame))
 
 
 def test_whole_decimals_are_cut_exactly():

@@ -3,15 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import pyarrow as pa
-
-from tabee.columns.readings import with_flags
 from tabee.columns.values import cut_texts, percent
 from tabee.engine.arrays import Bools
 from tabee.engine.bins import Level
-from tabee.inputs.files import FileOptions, as_table
-from tabee.inputs.frames import find_column
 from tabee.rules import sql
+from tabee.rules.masks import mask_of
 from tabee.rules.predicates import Between, Missing, OneOf, Predicate
 
 Strength = Literal["strong", "moderate", "weak", "none"]
@@ -48,14 +44,7 @@ class Filter:
 
     def mask(self, table: Any) -> Bools:
         """For each row of a table that has these columns, whether it matches."""
-        readings = [leaf.reading for leaf in self.predicate.conditions]
-        listed = (leaf for leaf in self.predicate.conditions if isinstance(leaf, OneOf))
-        as_text = [leaf.column for leaf in listed if any(isinstance(n, str) for n in leaf.levels)]
-        as_text += [reading.name for reading in readings if reading.spelling]
-        data = as_table(table, FileOptions(as_text=as_text)).data
-        sources = {name for reading in readings for name in reading.sources}
-        columns = {name: data[find_column(name, data.column_names, "the rule")] for name in sources}
-        return self.predicate.mask(with_flags(pa.table(columns), readings))
+        return mask_of(self.predicate, table)
 
     def to_sql(self, dialect: str = "duckdb") -> str:
         """The same filter for a WHERE clause, in duckdb, postgres, spark, bigquery or snowflake."""

@@ -1,0 +1,41 @@
+"""The rows that a predicate holds on, in any table that tabee can explain."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from tabee.columns.readings import with_flags
+from tabee.data.partitioned import find_partitions
+from tabee.engine.arrays import Bools
+from tabee.inputs.annotated import unwrap
+from tabee.inputs.files import FileOptions, as_table
+from tabee.inputs.frames import Table, find_column
+from tabee.rules.predicates import OneOf, Predicate
+
+
+def mask_of(predicate: Predicate, table: Any) -> Bools:
+    readings = [leaf.reading for leaf in predicate.conditions]
+    sources = [*dict.fromkeys(name for reading in readings for name in reading.sources)]
+
+    def found_among(names: Sequence[str]) -> list[str]:
+        return [find_column(name, names, "the rule") for name in sources]
+
+    def mask(data: pa.Table) -> Bools:
+        own = data.select(found_among(data.column_names)).rename_columns(sources)
+        return predicate.mask(with_flags(own, readings))
+
+    def masks(_: int, pieces: Iterable[Table]) -> list[Bools]:
+        return [mask(piece.data) for piece in pieces]
+
+    table, _ = unwrap(table, [], sources)
+    if partitions := find_partitions(table, None, {}, ()):
+        parts = partitions.map(masks, found_among(partitions.names), lazily=False)
+        return np.concatenate([np.zeros(0, bool), *(own for part in parts for own in part)])
+    as_text = [
+        leaf.column
+        for leaf in predicate.conditions
+        if leaf.reading.reads_text(leaf.levels if isinstance(leaf, OneOf) else ())
+    ]
+    return mask(as_table(table, FileOptions(as_text=as_text)).data)
