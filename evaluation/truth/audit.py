@@ -23,6 +23,7 @@ class Scene(NamedTuple):
     sample: Sample
     kind: str | None = None
     column: str | None = None
+    has_target: bool = True
 
 
 def ask(population, rng):
@@ -40,8 +41,9 @@ def ask(population, rng):
         answer = tabee.audit(case.table, case.vectors, sample=SAMPLE, **role, **case.options)
         return answer, Scene(sample, flaw.kind, case.expected)
     table, vectors, options = sample.inputs(table.assign(group=group > 0.3))
-    options |= {"target": "y", "sensitive": "group", "errors": luck > 1, "sample": SAMPLE}
-    return tabee.audit(table, vectors, **options), Scene(sample)
+    scene = Scene(sample, has_target=rng.random() < 0.4)
+    options |= {"target" if scene.has_target else "exclude": "y", "sample": SAMPLE}
+    return tabee.audit(table, vectors, sensitive="group", errors=luck > 1, **options), scene
 
 
 def can_be_probed(sample):
@@ -59,14 +61,14 @@ def judge(answer, scene):
         yield Claim(ALL_CLEAR, not warnings, known(false=evident))
         yield Claim(scene.kind, said, True, evident)
         return
-    truths = dict.fromkeys(KINDS, False) | natural_flaws(sample)
+    truths = dict.fromkeys(KINDS, False) | natural_flaws(sample, scene.has_target)
     sound = all(true is False for true in truths.values())
     yield Claim(ALL_CLEAR, not warnings, known(sound, truths["no_signal"] and evident))
     for kind, true in truths.items():
         yield Claim(kind, any(finding.kind == kind for finding in warnings), true, evident)
 
 
-def natural_flaws(sample):
+def natural_flaws(sample, has_target):
     """The truth of the flaws that a world may have without any being planted."""
     world = sample.world
     centred = sample.vectors - np.median(sample.vectors, axis=0)
@@ -83,7 +85,7 @@ def natural_flaws(sample):
         "no_signal": known(no_signal, sample.enough and sample.additive >= 0.25),
         "row_order": known(false=not sample.population.ordered),
         "dominant_column": known(false=largest < 0.7),
-        "ignored_column": known(false=keeps_main),
+        "ignored_column": known(false=keeps_main or not has_target),
         "collapse": known(false=spectrum[-1] < 0.9 * spectrum.sum()),
         "outliers": known(false=lengths.max() < 4 * np.sqrt(np.mean(lengths**2))),
         "unexplained_cohort": known(

@@ -116,5 +116,7 @@ def judge(answer, scene):
         said = any(finding.kind == kind for finding in findings)
         yield Claim(kind, said, known(kind == scene.kind, steady and same_vectors), evident)
     said = any(finding.kind == NEW_MODEL for finding in warnings)
-    same_model = scene.change in (None, "shift", "groups")
+    # If something that no column shows has moved, like rows do get other vectors.
+    hidden = not steady or (scene.change == "groups" and not sample.world.related)
+    same_model = scene.change in (None, "shift", "groups") and not hidden
     yield Claim(NEW_MODEL, said, known(scene.kind == NEW_MODEL, same_model), evident)

@@ -14,7 +14,7 @@ from evaluation.truth.worlds import AXES, Population, World
 
 FIRST_SEED = 100_000  # try changes on seeds below this
 CALLS = {own.__name__.split(".")[-1]: own for own in (explain, variants, drift, audit, compare)}
-WORLDS = {"explain": 500, "variants": 120, "drift": 300, "audit": 300, "compare": 100}
+WORLDS = {"explain": 500, "variants": 120, "drift": 300, "audit": 400, "compare": 100}
 UNRELATED_WORLDS = 200  # for each kind of dependence
 # These calls fit trees on the vectors, and one wide world would take as long as twenty others.
 WIDEST = {"audit": 64, "compare": 64}
