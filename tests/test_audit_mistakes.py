@@ -81,14 +81,14 @@ def test_errors_in_a_cohort_that_no_column_describes_are_found(people):
     assert finding.evidence["rate"] == pytest.approx(losses[hidden].mean())
 
 
-def test_a_slice_lists_no_keys(people):
+def test_a_slice_names_its_keys_except_on_a_page(people):
     table, vectors = people
     rng = np.random.default_rng(1)
     customer = rng.integers(30, size=ROWS)
     table = table.assign(email=[f"user{n}@example.org" for n in customer])
     wrong = rng.random(ROWS) < np.where(customer < 3, 0.8, 0.1)
     audit = tabee.audit(table, vectors, errors=wrong, sensitive="email")
-    assert "email is one of 3 values" in of_kind(audit, "error_cohort")[0].message
+    assert "email is user0@example.org, user1@" in of_kind(audit, "error_cohort")[0].message
     assert of_kind(audit, "group_gap")
     assert "example.org" not in audit.to_html()
 

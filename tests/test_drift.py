@@ -321,7 +321,7 @@ def test_a_key_that_grew_is_named_except_on_a_page():
     drift = tabee.explain(table, cohorts=user % 2).drift(later)
     assert "u7@corp.com" in str(drift)
     page = drift.to_html()
-    assert "email is one particular value" in page
+    assert "email is [key " in page
     assert "u7@" not in page
 
 

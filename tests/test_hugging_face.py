@@ -63,6 +63,12 @@ def test_a_rule_selects_its_class_where_only_numbers_are_stored(names, column, s
             assert np.array_equal(cohort.rule.mask(copy), group == n)
 
 
+def test_an_embedder_reads_class_numbers_as_the_names_that_it_was_fitted_on():
+    data = data_set().remove_columns("e").add_column("size", VECTORS[:, 0].tolist())
+    embedder = tabee.embedders.PCA(dimensions=2).fit(data)
+    assert np.array_equal(embedder.transform(data.to_pandas()), embedder.transform(data))
+
+
 def test_files_that_number_their_classes_differently_get_no_sql(tmp_path):
     data_set().to_parquet(tmp_path / "a.parquet")
     data_set(PETS[::-1]).to_parquet(tmp_path / "b.parquet")

@@ -5,6 +5,7 @@ import pickle
 import re
 from pathlib import Path
 
+import duckdb
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -200,14 +201,17 @@ def test_one_row_s_values_and_a_small_cohort_are_not_shown():
 
 
 @pytest.mark.parametrize("infinity", [np.inf, -np.inf])
-def test_the_edge_beside_an_infinity_is_no_row_s_value(infinity):
+def test_the_edge_beside_an_infinity_is_no_row_s_value(infinity, tmp_path):
     rng = np.random.default_rng(0)
     group = np.arange(600) % 2
     table = {"pay": np.where(group, infinity, rng.lognormal(11, 0.4, 600).round(2))}
-    finite, infinite = (cohort.rule for cohort in tabee.explain(table, cohorts=group).cohorts)
+    tabee.explain(table, cohorts=group).save(tmp_path / "saved")
+    finite, infinite = (cohort.rule for cohort in tabee.load(tmp_path / "saved").cohorts)
     expected = ("pay < inf", "pay = inf") if infinity > 0 else ("pay > -inf", "pay = -inf")
     assert (finite.text, infinite.text) == expected
     assert np.array_equal(infinite.mask(table), group == 1)
+    selected = duckdb.from_df(pd.DataFrame(table)).select(f"{finite.to_sql()}, {infinite.to_sql()}")
+    assert selected.fetchall() == [(not own, bool(own)) for own in group]
 
 
 def test_reveal_and_hide_change_one_column_and_the_command_says_which(command, tmp_path):

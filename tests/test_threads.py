@@ -47,7 +47,7 @@ def results():
     yield tabee.explain(table, vectors, clustering=KMeans(), k=3).labels.tolist()
     yield tabee.audit(table, vectors, target="size").to_html()
     for learner in (prediction.learner_name(), "Gradient boosting"):
-        with mock.patch.object(prediction, "learner_name", lambda: learner):
+        with mock.patch.object(prediction, "learner_name", lambda *_: learner):
             yield tabee.compare(table, models, target="group", k=3).to_html()
 
 def hold_lock():

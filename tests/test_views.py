@@ -8,6 +8,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from harness import generated
@@ -168,6 +169,16 @@ def test_the_widget_can_be_driven_from_python(explained, three_groups):
     assert "bins=1 is not valid" in widget.problem
 
 
+def test_the_widget_selects_by_a_mask_or_by_positions_and_by_nothing_else(explained, three_groups):
+    widget, mask = explained.widget(), three_groups[2] == 1
+    for rows in (mask, mask.tolist(), pd.Series(mask), {*np.flatnonzero(mask).tolist()}):
+        widget.select(rows)
+        assert np.array_equal(widget.selection, np.flatnonzero(mask))
+    for rows in (mask[1:], mask / 2, [-1], [len(mask)], ["a"]):
+        with pytest.raises(tabee.TabeeError, match="one True or False for each"):
+            widget.select(rows)
+
+
 def test_a_change_of_weights_reads_no_rows_and_keeps_the_selection(three_groups, monkeypatch):
     table, vectors, group = three_groups
     widget = tabee.explain(table, vectors).widget(coordinates=vectors[:, :2])
@@ -197,7 +208,9 @@ def test_entities_are_counted_everywhere_and_named_only_in_a_row_level_widget():
 
 def test_the_command_writes_the_report(command, files, explained, tmp_path):
     status, _, errors = command("explain", *files, "--html", tmp_path / "r.html")
-    assert (status, errors) == (0, f"Wrote {tmp_path / 'r.html'}\n")
+    assert status == 0
+    assert errors.startswith("Values shown: ")
+    assert errors.endswith(f"Wrote {tmp_path / 'r.html'}\n")
     assert (tmp_path / "r.html").read_text("utf-8") == explained.to_html()
 
 

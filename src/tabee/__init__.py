@@ -27,7 +27,7 @@ from tabee.results.cohorts import Cohort, Evidence, Histogram
 from tabee.results.conditions import Condition, Rule
 from tabee.results.findings import Finding
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Audit",

@@ -355,7 +355,8 @@ class Explanation(Reportable):
     def to_sql(self, dialect: str = "duckdb") -> str:
         """One CASE expression that gives each row of the table a cohort's name, by the rules.
 
-        The dialects are duckdb, postgres, spark, bigquery and snowflake. See `fidelity`.
+        The dialects are duckdb, postgres, spark, bigquery, snowflake and, for a table whose names
+        were quoted, snowflake-quoted. See `fidelity`.
 
         >>> explanation.to_sql().split()[:2]
         ['CASE', 'WHEN']

@@ -92,7 +92,7 @@ def _retyped(column: Column, table: pa.Table) -> pa.Array:
     # A column with no value at all arrives in any type, as in a table of one row.
     if pc.all(pc.is_null(values, nan_is_null=True), min_count=0).as_py():
         return pa.nulls(len(values), values.type)
-    if column.reading.spelling:
+    if column.reading.spelling or column.reading.classes:
         return values
     if isinstance(bins, Levels) and all(isinstance(level, str) for level in bins.levels):
         return values.cast(pa.string()) if pa.types.is_integer(values.type) else values

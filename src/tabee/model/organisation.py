@@ -82,9 +82,7 @@ def find_organisation(
         )
         if (widened := with_all_levels(schema, pairs)) is not schema:
             schema, (drivers, slow) = widened, drivers_in(widened)
-        schema, drivers = with_deciding_key(
-            schema, drivers, pairs, table, cloud.points, data.source
-        )
+        schema, drivers = with_deciding_key(schema, drivers, pairs, table, cloud.points, data)
     suspect = data.by_position and may_be_misaligned(cloud.narrow, _accounted(drivers))
     mistake = find_misalignment(data.source, schema.columns) if suspect else None
     return schema, Organisation(drivers, slow, mistake, entity)
@@ -101,7 +99,7 @@ def with_levels_behind(labels: Ints, schema: Schema, table: pa.Table, data: Data
     kept = {*data.kept, *data.kinds}
     pairs = deciding_pairs(schema, table, points, None, lambda: _accounted(drivers()), kept)
     if pairs and not any(own.is_seen for own in pairs):
-        return with_deciding_key(schema, drivers(), pairs, table, points, data.source)[0]
+        return with_deciding_key(schema, drivers(), pairs, table, points, data)[0]
     return with_all_levels(schema, pairs)
 
 

@@ -16,6 +16,7 @@ from tabee.backends.source import Source
 from tabee.columns.covariates import as_covariates
 from tabee.columns.readings import Column
 from tabee.columns.schema import Schema, Skip
+from tabee.data.record import Data
 from tabee.engine.additive import least_squares
 from tabee.engine.arrays import Floats, Ints
 from tabee.engine.design import centred, make_design
@@ -29,25 +30,25 @@ def with_deciding_key(
     deciding: Sequence[Pairs],
     table: pa.Table,
     points: Floats,
-    source: Source,
+    data: Data,
 ) -> tuple[Schema, tuple[Driver, ...]]:
     """The drivers with the best key that cannot be listed, if it adds enough; and their schema.
 
-    `table` and `points` are those of a uniform sample of the `source`.
+    `table` and `points` are those of a uniform sample of the `data`.
     """
     if not (keys := [pairs for pairs in deciding if not pairs.is_seen]):
         return schema, drivers
     points, by_name = centred(points), {driver.column: driver for driver in drivers}
     residuals = _residuals(schema, drivers, table, points)
     left = 1 - sum(driver.share for driver in drivers)
-    measured = (_as_driver(key, table, points, residuals, left, source) for key in keys)
+    measured = (_as_driver(key, table, points, residuals, left, data.source) for key in keys)
     best = max(measured, key=lambda driver: driver.share)
     name = best.column
     if best.share <= WORTH_LISTING:
         return schema, drivers
     if name in by_name:  # its commonest levels or its ranges explain already
         best = replace(best, share=best.share + by_name.pop(name).share)
-    else:
+    elif name not in data.kept:
         columns = tuple(column for column in schema.columns if column.name != name)
         schema = replace(schema, columns=columns, skipped={**schema.skipped, name: Skip.UNLISTED})
     others = [*by_name.values()]

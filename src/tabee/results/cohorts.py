@@ -137,7 +137,7 @@ class Cohort:
     column sets the cohort apart.
 
     `label` is its name as printed, which in a drill-down starts with its parent's: "2.0".
-    `withheld` is set on a shared page for a cohort so small that describing it tells of its rows.
+    `withheld` is set on a page, for a cohort so small that describing it tells of its rows.
     With one vector for each key, it has this many `entities`, of which `members` are typical.
     `pocket` is true for a small group that lies far from the rest.
     """

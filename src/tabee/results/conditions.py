@@ -47,7 +47,7 @@ class Filter:
         return mask_of(self.predicate, table)
 
     def to_sql(self, dialect: str = "duckdb") -> str:
-        """The same filter for a WHERE clause, in duckdb, postgres, spark, bigquery or snowflake."""
+        """The same filter for a WHERE clause, in a dialect of `Explanation.to_sql`."""
         return sql.to_sql(self.predicate, dialect)
 
 

@@ -47,10 +47,8 @@ _PATTERNS = [
         ("address", rf"\b({_STREET_FIRST})\.? ([^\d\s]+ ){{1,4}}(no?\.? ?)?{_HOUSE}"),
         ("address", rf"(?<![\w-])[^\W\d][\w-]+ ?({_STREET_ENDING})\.?,? {_HOUSE}"),
         ("address", r"\b(p\.? ?o\.? box|apt\.?|flat) #?\d+\b|\w{2,4}(路|街|丁目|로|길) ?[a-z\d]"),
-        (
-            "address",
-            r"\b(?-i:[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b",
-        ),  # postcodes
+        # British and Canadian postcodes
+        ("address", r"\b(?-i:[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b"),
         ("key", r"\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b"),  # a UUID
         ("key", r"(?<![a-z\d])(?=([a-z]*+\d++[a-z]){2})[a-z\d]{16,}"),  # a hash or a token
         ("key", r"(?<![\d.])\d{1,3}(\.\d{1,3}){3}(?![\d.]?\d)"),  # IP and hardware addresses
@@ -153,7 +151,7 @@ def _reads_as_name(text: str, of_people: bool) -> bool:
 
 
 def _unlike_a_name(text: str) -> float:
-    """0 for a name that is also a word, such as "Brown". The lists lack half of all family names."""
+    """0 for a name that is also a word, as "Brown" is. The lists lack half of all family names."""
     words = LETTERS.findall(text.lower())
     if words and all(map(_is_listed, words)):
         return 0
