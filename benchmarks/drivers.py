@@ -17,13 +17,13 @@ from scipy.signal import lfilter
 from tabee.columns.covariates import as_covariates
 from tabee.columns.schema import fit_schema
 from tabee.data.opening import open_data
-from tabee.engine.drivers import find_drivers
-from tabee.engine.reduction import reduced
-from tabee.engine.repeats import units
-from tabee.engine.serial import slow_columns
-from tabee.engine.stretches import misaligned_stretch
 from tabee.model.row_order import Misalignment, find_misalignment
 from tabee.options import Options
+from tabee.stats.reduction import reduced
+from tabee.stats.repeats import units
+from tabee.stats.serial import slow_columns
+from tabee.surrogate.drivers import find_drivers
+from tabee.surrogate.stretches import misaligned_stretch
 from tabee.threads import single_blas
 
 FIRST_SEED = 9000

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tabee.embedders import Embedder
-from tabee.model.projection import fit_projection
+from tabee.transforms.projection import fit_projection
 
 
 class PCA(Embedder):

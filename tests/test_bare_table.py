@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 import tabee
 from evaluation.pca import PCA
 from tabee import TabeeError
-from tabee.model import projection
+from tabee.transforms import projection
 
 DRAWS = {
     "normal": lambda rng, rows: rng.normal(size=rows),

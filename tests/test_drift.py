@@ -11,8 +11,8 @@ from helpers import flat, hostile_case
 from scipy.stats import fisher_exact
 
 import tabee
-from tabee.drift.histograms import Histograms
-from tabee.engine.reduction import folded
+from tabee.checks.drift.histograms import Histograms
+from tabee.stats.reduction import folded
 
 AIRLINES = ["Alba", "Borea", "Cielo", "Delta"]
 

@@ -10,16 +10,16 @@ from sklearn.cluster import KMeans
 
 from tabee import TabeeError
 from tabee.backends.batch import Batch
+from tabee.clustering.length import length_makes_cohorts
 from tabee.columns.covariates import as_covariates
 from tabee.columns.schema import fit_schema
 from tabee.data.opening import open_data
-from tabee.engine.design import Covariate
-from tabee.engine.drivers import find_drivers, shares_alone
-from tabee.engine.length import length_makes_cohorts
-from tabee.engine.reduction import reduced
 from tabee.inputs.vectors import from_array
-from tabee.model.control import fit_control
 from tabee.options import Options
+from tabee.stats.covariates import Covariate
+from tabee.stats.reduction import reduced
+from tabee.surrogate.drivers import find_drivers, shares_alone
+from tabee.transforms.control import fit_control
 
 
 def fitted(**columns):

@@ -8,11 +8,11 @@ from planted import many_groups, planted, unrelated_columns, with_pocket
 from sklearn.cluster import AgglomerativeClustering, KMeans
 
 import tabee
-from tabee.engine.arrays import cohort_means, one_hot, squared_distances
-from tabee.engine.gaps import gaps
-from tabee.engine.pieces import Pieces
-from tabee.engine.pockets import MOST_FAR_ROWS, FarRows
-from tabee.engine.stability import stability
+from tabee.clustering.gaps import gaps
+from tabee.clustering.pieces import Pieces
+from tabee.clustering.pockets import MOST_FAR_ROWS, FarRows
+from tabee.clustering.stability import stability
+from tabee.stats.arrays import cohort_means, one_hot, squared_distances
 
 
 def pockets(result):

@@ -11,13 +11,13 @@ from tabee.backends.memory import MemorySource
 from tabee.columns.covariates import as_covariates
 from tabee.columns.schema import fit_schema
 from tabee.data.opening import open_data
-from tabee.engine.design import centred
-from tabee.engine.drivers import find_drivers
-from tabee.engine.serial import slow_columns
-from tabee.engine.stretches import misaligned_stretch
 from tabee.inputs.vectors import from_array
 from tabee.model.row_order import Misalignment, find_misalignment, may_be_misaligned
 from tabee.options import Options
+from tabee.stats.arrays import centred
+from tabee.stats.serial import slow_columns
+from tabee.surrogate.drivers import find_drivers
+from tabee.surrogate.stretches import misaligned_stretch
 
 ROWS = 1500
 SERIES = {

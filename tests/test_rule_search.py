@@ -9,11 +9,11 @@ import pytest
 from scipy.stats import hypergeom
 
 from tabee.columns.readings import Column, Reading
-from tabee.engine.bins import Levels, Ranges
-from tabee.engine.selectors import Stakes, best_runs, best_sets
-from tabee.engine.significance import surprise
 from tabee.rules.search import case_order, fit_rules, prepare
+from tabee.rules.selectors import Stakes, best_runs, best_sets
 from tabee.rules.wording import text
+from tabee.stats.bins import Levels, Ranges
+from tabee.stats.significance import surprise
 
 
 def columns_of(table):

@@ -10,7 +10,8 @@ from planted import planted
 from scipy.stats import wasserstein_distance
 
 import tabee
-from tabee.engine import counting, metrics, search
+from tabee.scoring import search
+from tabee.stats import counting, metrics
 
 
 def small_case(seed, k, columns=5, rows=240):

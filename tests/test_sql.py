@@ -22,13 +22,13 @@ import sqlglot
 import tabee
 from tabee import TabeeError
 from tabee.columns.readings import Column, Reading
-from tabee.engine.bins import Levels, Ranges
 from tabee.inputs.arrow import to_numpy
 from tabee.inputs.formats import format_of
 from tabee.inputs.spellings import in_ascii
 from tabee.rules.predicates import And, Between, Missing, OneOf, Or, from_bins, from_data, to_data
-from tabee.rules.sql import DIALECTS, case_sql, to_sql
+from tabee.rules.sql.statements import DIALECTS, case_sql, to_sql
 from tabee.rules.wording import text
+from tabee.stats.bins import Levels, Ranges
 
 ROWS = 150
 AWKWARD = 'it\'s "a" `b` \\ ; -- ?'

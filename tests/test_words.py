@@ -19,7 +19,7 @@ import tabee
 from tabee.columns import terms
 from tabee.columns.readings import Reading
 from tabee.rules.predicates import And, Between, Missing, OneOf, Or, from_data, to_data
-from tabee.rules.sql import to_sql
+from tabee.rules.sql.statements import to_sql
 from tabee.rules.wording import text
 
 pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")

@@ -19,13 +19,13 @@ from tabee.api.explain import explain
 from tabee.api.explanation import Explanation
 from tabee.api.load import load
 from tabee.api.row import RowExplanation
-from tabee.auditing import Audit, audit
-from tabee.engine.drivers import Driver
-from tabee.engine.scoring import Score
+from tabee.checks.audit import Audit, audit
 from tabee.errors import TabeeError
 from tabee.results.cohorts import Cohort, Evidence, Histogram
 from tabee.results.conditions import Condition, Rule
 from tabee.results.findings import Finding
+from tabee.scoring.scores import Score
+from tabee.surrogate.drivers import Driver
 
 __version__ = "0.3.0"
 

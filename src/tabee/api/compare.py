@@ -13,19 +13,19 @@ from tabee.backends.batch import Batch
 from tabee.columns.schema import fit_schema
 from tabee.data.opening import about_model, open_data, open_models, split_keywords
 from tabee.data.record import Data
-from tabee.engine.arrays import Bools
-from tabee.engine.clusterers import evenly
-from tabee.engine.reduction import reduced
 from tabee.errors import TabeeError
 from tabee.model.fit import SchemaFitter
 from tabee.options import whole_number
 from tabee.probing import agreement
 from tabee.probing.evaluation import EVALUATION_ROWS, FEWEST_ROWS, Evaluation, evaluate
 from tabee.probing.prediction import learner_name
-from tabee.probing.probes import NEIGHBOUR_DIMENSIONS
 from tabee.results.comparison import Agreement, Benchmark, Lead, Metric, same_geometries
 from tabee.results.conditions import Rule
 from tabee.results.subgroups import find_subgroup
+from tabee.stats.arrays import Bools
+from tabee.stats.probes import NEIGHBOUR_DIMENSIONS
+from tabee.stats.reduction import reduced
+from tabee.stats.sampling import subsample
 from tabee.threads import single_blas
 
 COMPARED_ROWS = 1500
@@ -120,7 +120,7 @@ def _agreement(
     rows = np.sort(
         np.unique([model.units for model in shared.models], axis=1, return_index=True)[1]
     )
-    queries = evenly(len(rows), COMPARED_ROWS)
+    queries = subsample(len(rows), COMPARED_ROWS)
     queried, near, labels = batch.select(rows[queries]), {}, {}
     for name, model in models.items():
         points = reduced(model.points[rows], NEIGHBOUR_DIMENSIONS, np.random.default_rng(0))

@@ -10,18 +10,18 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.api.reporting import Reportable
+from tabee.checks.drift import causes, columns, levels, mapping, regions
+from tabee.checks.drift.sets import Sets, gather
 from tabee.columns.readings import Column
 from tabee.data.opening import open_data
 from tabee.data.record import Data
-from tabee.drift import causes, columns, levels, mapping, regions
-from tabee.drift.sets import Sets, gather
-from tabee.engine.arrays import Floats
 from tabee.errors import TabeeError, counted, listing, option
 from tabee.model.model import Model
 from tabee.model.sample import MAP_ROWS
 from tabee.options import one_of
 from tabee.results.cohorts import Histogram, build_histogram
 from tabee.results.findings import SEVERITIES, Finding
+from tabee.stats.arrays import Floats
 from tabee.threads import single_blas
 from tabee.views import drift as views
 from tabee.views.findings import finding_data

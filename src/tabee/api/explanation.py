@@ -18,10 +18,6 @@ from tabee.api.row import RowExplanation, explain_new_row, explain_table_row, fi
 from tabee.backends.batch import Batch, joined
 from tabee.columns.schema import fit_schema
 from tabee.data.record import Data
-from tabee.engine.arrays import Ints
-from tabee.engine.bins import Level
-from tabee.engine.drivers import Driver
-from tabee.engine.scoring import Score
 from tabee.errors import TabeeError, listing, load_with_rows
 from tabee.model import storage
 from tabee.model.count import place, refuse_broken
@@ -39,7 +35,11 @@ from tabee.results.profile import profile
 from tabee.results.rules import build_rule, description_from, rule_from
 from tabee.results.scorecard import Scorecard, score
 from tabee.results.summary import Outcome, Structure, Summary, outcome, summarise
-from tabee.rules.sql import case_sql
+from tabee.rules.sql.statements import case_sql
+from tabee.scoring.scores import Score
+from tabee.stats.arrays import Ints
+from tabee.stats.bins import Level
+from tabee.surrogate.drivers import Driver
 from tabee.threads import single_blas
 from tabee.views import export, report, text
 from tabee.views.headline import headline

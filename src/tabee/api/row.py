@@ -15,9 +15,6 @@ from tabee.columns import terms
 from tabee.columns.labels import bin_labels
 from tabee.columns.readings import Reading, with_flags
 from tabee.columns.values import cell_text
-from tabee.engine.arrays import Array, Floats, squared_norms
-from tabee.engine.bins import Level, Levels
-from tabee.engine.metrics import shares
 from tabee.errors import TabeeError, counted, listing
 from tabee.inputs.arrow import decoded, to_numpy
 from tabee.inputs.embeddings import as_embedding
@@ -30,6 +27,9 @@ from tabee.model.model import Model
 from tabee.model.rows import CountedRows
 from tabee.results.cohorts import Cohort, Evidence
 from tabee.results.conditions import Filter
+from tabee.stats.arrays import Array, Floats, squared_norms
+from tabee.stats.bins import Level, Levels
+from tabee.stats.metrics import shares
 from tabee.views import answers
 from tabee.views.export import evidence_data, plain
 

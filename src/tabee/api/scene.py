@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from tabee.api.explanation import Explanation
-from tabee.engine.arrays import Ints
-from tabee.engine.bins import Level
+from tabee.stats.arrays import Ints
+from tabee.stats.bins import Level
 from tabee.views import page, points, report
 from tabee.views.privacy.masking import Mask
 from tabee.views.sheet import Sheet

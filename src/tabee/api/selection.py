@@ -9,9 +9,6 @@ from tabee.api.explanation import Explanation
 from tabee.backends.memory import MemorySource
 from tabee.backends.sampling import is_among, rows_at
 from tabee.columns.readings import Column, Reading
-from tabee.engine.arrays import Bools, group_sums
-from tabee.engine.bins import Levels
-from tabee.engine.repeats import Repeats
 from tabee.errors import TabeeError
 from tabee.model.count import Counts
 from tabee.model.describing import Split, describe
@@ -19,6 +16,9 @@ from tabee.model.model import Partition
 from tabee.model.rows import CountedRows
 from tabee.results.maps import Map
 from tabee.results.scorecard import score
+from tabee.stats.arrays import Bools, group_sums
+from tabee.stats.bins import Levels
+from tabee.stats.repeats import Repeats
 from tabee.views import page, points, text
 from tabee.views.page import Page
 from tabee.views.privacy.policy import Policy

@@ -12,9 +12,9 @@ import traitlets
 from tabee import options
 from tabee.api.scene import Scene
 from tabee.api.selection import explain_selection
-from tabee.engine.arrays import Ints
 from tabee.errors import TabeeError
 from tabee.options import MAX_K, OwnClusterer, whole_number
+from tabee.stats.arrays import Ints
 from tabee.views import page
 from tabee.views.privacy.masking import Mask
 from tabee.views.privacy.policy import Policy

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from tabee.engine.arrays import Ints
 from tabee.errors import TabeeError
 from tabee.inputs.arrow import is_tag_list, plain
 from tabee.inputs.vectors import Vectors, from_array
+from tabee.stats.arrays import Ints
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabee.backends.batch import Batch
-from tabee.backends.source import Advance, Part, Value, add_up, draw
-from tabee.engine.arrays import Bools, blocks
+from tabee.backends.source import Advance, Part, Value, add_up
+from tabee.stats.arrays import Bools, blocks
+from tabee.stats.sampling import draw
 from tabee.threads import thread_map
 
 MOST_BATCH_ROWS = 1 << 17

@@ -7,7 +7,7 @@ import numpy as np
 
 from tabee.backends.batch import Batch
 from tabee.backends.source import Source
-from tabee.engine.arrays import Bools, Floats, Ints
+from tabee.stats.arrays import Bools, Floats, Ints
 
 
 def top_up(

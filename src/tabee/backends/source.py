@@ -3,10 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol, Self, TypeVar
 
-import numpy as np
-
 from tabee.backends.batch import Batch
-from tabee.engine.arrays import Bools, Ints
+from tabee.stats.arrays import Bools
 
 
 class Addable(Protocol):
@@ -40,13 +38,6 @@ class Source(Protocol):
 
     def each(self, work: Callable[[Batch], Value]) -> Iterator[Value]:
         """`work` on every batch in turn, with only a few results in hand at a time."""
-
-
-def draw(rows: int, size: int, seed: int) -> Ints:
-    """Which of this many rows a sample takes, in order."""
-    if size >= rows:
-        return np.arange(rows)
-    return np.sort(np.random.default_rng(seed).choice(rows, size, replace=False, shuffle=False))
 
 
 def add_up(parts: Iterable[tuple[int, Part | None]], advance: Advance | None) -> Part:

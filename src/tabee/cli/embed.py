@@ -6,10 +6,10 @@ from typing import IO, Annotated, Any
 from tabee.cli import flags
 from tabee.cli.flags import TableFile, Text, flag, keywords
 from tabee.cli.process import tell
-from tabee.engine.arrays import Floats
 from tabee.errors import TabeeError, counted
 from tabee.inputs.files import FileOptions, as_table
 from tabee.options import one_of
+from tabee.stats.arrays import Floats
 from tabee.writing import atomic, check_output
 
 MODELS = {name.lower(): name for name in ("PCA", "VIME", "TabNet", "EmbDI", "Word2Vec")}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from tabee import Contrast, Explanation, RowExplanation, TabeeError
 from tabee.cli.flags import Text, flag, group
-from tabee.rules.sql import DIALECTS
+from tabee.rules.sql.statements import DIALECTS
 
 
 @group("Questions")

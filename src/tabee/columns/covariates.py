@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from tabee.columns import terms
 from tabee.columns.readings import Column, with_flags
-from tabee.engine.bins import Levels
-from tabee.engine.design import Covariate
 from tabee.inputs.arrow import as_floats
+from tabee.stats.bins import Levels
+from tabee.stats.covariates import Covariate
 
 
 def as_covariates(columns: Sequence[Column], table: pa.Table) -> list[Covariate]:

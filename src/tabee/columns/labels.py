@@ -5,7 +5,7 @@ from functools import lru_cache
 from tabee.columns import terms
 from tabee.columns.readings import Column
 from tabee.columns.values import cut_texts, level_text
-from tabee.engine.bins import Levels
+from tabee.stats.bins import Levels
 
 
 @lru_cache(maxsize=256)

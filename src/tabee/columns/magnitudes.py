@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.columns.readings import Column
-from tabee.engine.arrays import Floats
-from tabee.engine.bins import Levels
 from tabee.inputs.arrow import as_floats
+from tabee.stats.arrays import Floats
+from tabee.stats.bins import Levels
 
 
 def magnitudes(column: Column, table: pa.Table) -> Floats:

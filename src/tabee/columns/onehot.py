@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.columns.readings import Reading
-from tabee.engine.arrays import Bools
 from tabee.inputs.arrow import to_numpy
+from tabee.stats.arrays import Bools
 
 _PREFIX_END = re.compile(r"[_=.:\s-]+|(?<=[^\W\d_]{3})(?=\d+$)")
 _CLASHES_EXPECTED = 10

@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabee.columns import terms
-from tabee.engine.arrays import Array, Bools, Ints
-from tabee.engine.bins import Bins, Level, Levels, Ranges
 from tabee.errors import TabeeError
 from tabee.inputs import spellings
 from tabee.inputs.arrow import decoded, is_text, plain, spelled_out, to_numpy
 from tabee.inputs.metadata import by_name
+from tabee.stats.arrays import Array, Bools, Ints
+from tabee.stats.bins import Bins, Level, Levels, Ranges
 
 Kind = Literal["number", "date", "duration", "time", "category"]
 Precision = Literal["single", "decimal"]

@@ -13,15 +13,6 @@ from tabee.columns.keys import names_a_person
 from tabee.columns.onehot import one_hot_groups
 from tabee.columns.readings import Column, Kind, Reading, natural_order, precision_of, with_flags
 from tabee.data.record import Data
-from tabee.engine.arrays import Array
-from tabee.engine.bins import (
-    FEW_VALUES,
-    MAX_LEVELS,
-    RARE_LEVEL_ROWS,
-    Levels,
-    common_levels,
-    fit_ranges,
-)
 from tabee.errors import TabeeError, listing, option
 from tabee.inputs import spellings
 from tabee.inputs.arrow import is_text, plain, to_numpy
@@ -29,6 +20,15 @@ from tabee.inputs.formats import format_of
 from tabee.inputs.frames import find_column
 from tabee.inputs.metadata import Classes
 from tabee.options import Options
+from tabee.stats.arrays import Array
+from tabee.stats.bins import (
+    FEW_VALUES,
+    MAX_LEVELS,
+    RARE_LEVEL_ROWS,
+    Levels,
+    common_levels,
+    fit_ranges,
+)
 
 _ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|uuid|guid|key)$|^id[^a-z])|[a-z](Id|ID|Key)$")
 _ROW_KEY_NAME = re.compile(r"(?i:(^|[^a-z])(index|idx|pk|row|rowid|rownum)$|^row[^a-z]|^unnamed)")

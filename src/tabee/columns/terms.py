@@ -16,9 +16,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabee.columns.values import level_text
-from tabee.engine.arrays import Bools, Ints, blocks
-from tabee.engine.bins import Level
 from tabee.inputs.arrow import decoded, is_tag_list, is_text
+from tabee.stats.arrays import Bools, Ints, blocks
+from tabee.stats.bins import Level
 
 WORDS, LIST = "words", "list"
 # Thai and Lao, Burmese, Khmer, Japanese kana, and Chinese characters.

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from tabee.columns import terms
 from tabee.columns.schema import Schema, Skip
 from tabee.data.record import Data
-from tabee.engine.bins import FEW_VALUES, Level, Levels
-from tabee.engine.design import spread_rows
 from tabee.inputs.arrow import decoded, is_tag_list, is_text, plain
+from tabee.stats.bins import FEW_VALUES, Level, Levels
+from tabee.stats.sampling import subsample
 
 _PROBE_CELLS = 200  # these give a share to within a few points
 _PROBE_CHARACTERS = 2000
@@ -35,7 +35,7 @@ def with_texts(schema: Schema, sample: pa.Table, data: Data) -> Schema:
     for column in schema.columns:
         if isinstance(column.bins, Levels) and not column.reading.spelling:
             listed[column.name] = column.bins.levels
-    texts, spread = dict(schema.texts), spread_rows(len(sample), _PROBE_CELLS)
+    texts, spread = dict(schema.texts), subsample(len(sample), _PROBE_CELLS)
     keys = data.keys if len(data.on) == len(data.keys) == 1 else ()
     listed |= dict.fromkeys(keys, ())  # such as a job title, which is what was embedded
     for name in (*data.columns, *keys):
@@ -70,7 +70,7 @@ def _split_of(cells: pa.Array) -> str | None:
     """How to split these cells, if at all."""
     length = pc.list_value_length if is_tag_list(cells.type) else pc.binary_length
     filled = np.flatnonzero(length(cells).fill_null(0).to_numpy())
-    probe = cells.take(filled[spread_rows(len(filled), _PROBE_CELLS)])
+    probe = cells.take(filled[subsample(len(filled), _PROBE_CELLS)])
     if is_tag_list(cells.type):
         return terms.LIST if _are_tags(terms.tags_of(probe, terms.LIST)) else None
     probe = pc.utf8_slice_codeunits(probe, 0, _PROBE_CHARACTERS)

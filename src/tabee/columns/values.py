@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tabee.engine.arrays import Array
-from tabee.engine.bins import Level
+from tabee.stats.arrays import Array
+from tabee.stats.bins import Level
 
 LONGEST_LEVEL = 200  # names are shorter than this; longer text is prose
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -9,12 +9,12 @@ import pyarrow as pa
 from tabee.columns import terms
 from tabee.columns.readings import Column, Reading
 from tabee.columns.schema import Schema, Skip, fit_bins
-from tabee.engine import significance
-from tabee.engine.arrays import Floats, Ints
-from tabee.engine.bins import FEW_VALUES, Level, Levels
-from tabee.engine.design import spread_rows
 from tabee.inputs.arrow import decoded
 from tabee.options import Options
+from tabee.stats import significance
+from tabee.stats.arrays import Floats, Ints
+from tabee.stats.bins import FEW_VALUES, Level, Levels
+from tabee.stats.sampling import subsample
 
 FEWEST_ROWS = 20  # rarer terms seldom beat chance, yet each raises the bar for the others
 TERMS_PER_COHORT = 6  # a rule uses four at most, and some of the best say the same thing
@@ -73,7 +73,7 @@ def _flags(
     name: str, split: str, cells: pa.Array, members: Floats, worth: Floats, level: float
 ) -> list[Column]:
     most = max(_ENOUGH_ROWS, len(cells) * _MOST_BYTES // (cells.nbytes or 1))
-    rows = spread_rows(len(cells), most)
+    rows = subsample(len(cells), most)
     held, vocabulary = _vocabulary(cells.take(rows) if most < len(cells) else cells, split)
     if not vocabulary:
         return []

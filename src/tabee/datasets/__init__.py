@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from tabee.engine.arrays import Floats
+from tabee.stats.arrays import Floats
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from tabee.embedders.preprocessing import Training, conform, prepare, read
-from tabee.engine.arrays import Array, Floats, blocks
 from tabee.errors import TabeeError
 from tabee.options import Options, whole_number
 from tabee.progress import progress_bar
+from tabee.stats.arrays import Array, Floats, blocks
 
 MAX_DIMENSIONS = 4096
 _BLOCK = 16_384

@@ -10,8 +10,8 @@ from tabee.embedders.checks import require
 from tabee.embedders.graph import Graph
 from tabee.embedders.preprocessing import Training, tokens
 from tabee.embedders.skipgram import TokenVectors, skip_gram
-from tabee.engine.arrays import Floats, Ints
 from tabee.options import whole_number
+from tabee.stats.arrays import Floats, Ints
 
 WINDOW = 3
 

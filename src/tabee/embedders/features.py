@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.embedders.fields import Field
-from tabee.engine.arrays import Floats
+from tabee.stats.arrays import Floats
 
 LIMIT = 10  # in scaled units: one wild value must not swamp the rest of its row
 

@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from tabee.columns.magnitudes import magnitudes
 from tabee.columns.readings import Column
-from tabee.engine.arrays import Floats, Ints
-from tabee.engine.bins import Ranges
 from tabee.errors import TabeeError
+from tabee.stats.arrays import Floats, Ints
+from tabee.stats.bins import Ranges
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from collections.abc import Hashable
 import numpy as np
 
 from tabee.embedders.fields import Field
-from tabee.engine.arrays import Ints
-from tabee.engine.bins import Levels
+from tabee.stats.arrays import Ints
+from tabee.stats.bins import Levels
 
 
 class Graph:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from tabee.embedders.base import Embedder
 from tabee.embedders.features import Features
 from tabee.embedders.preprocessing import Training
-from tabee.engine.arrays import Floats, blocks
+from tabee.stats.arrays import Floats, blocks
 
 _ROWS_AT_A_TIME = 2048  # all the one-hot rows may not fit in memory
 _ROUNDING = 1e-6  # a variance below this share of the largest is float32's own noise

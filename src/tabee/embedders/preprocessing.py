@@ -11,8 +11,6 @@ from tabee.columns.readings import Column
 from tabee.columns.schema import fit_schema
 from tabee.data.opening import open_data
 from tabee.embedders.fields import Field
-from tabee.engine.arrays import Array, Ints
-from tabee.engine.bins import Levels
 from tabee.errors import TabeeError, counted, listing, option
 from tabee.inputs import spellings
 from tabee.inputs.arrow import is_text, plain
@@ -20,6 +18,8 @@ from tabee.inputs.files import FileOptions, as_table
 from tabee.inputs.frames import Table, as_names, is_instance, to_column, unique_names
 from tabee.options import Options
 from tabee.probing.features import feature
+from tabee.stats.arrays import Array, Ints
+from tabee.stats.bins import Levels
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.embedders.fields import Field
-from tabee.engine.arrays import Floats, Ints, blocks, spans
 from tabee.progress import progress_bar
+from tabee.stats.arrays import Floats, Ints, blocks, spans
 
 
 def skip_gram(

@@ -8,8 +8,8 @@ from tabee.embedders.base import Embedder
 from tabee.embedders.checks import require
 from tabee.embedders.features import Features
 from tabee.embedders.preprocessing import Training, read_target
-from tabee.engine.arrays import Floats
 from tabee.options import whole_number
+from tabee.stats.arrays import Floats
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -8,8 +8,8 @@ from tabee.embedders.base import Embedder
 from tabee.embedders.checks import positive_number, require
 from tabee.embedders.features import Features
 from tabee.embedders.preprocessing import Training
-from tabee.engine.arrays import Floats
 from tabee.options import whole_number
+from tabee.stats.arrays import Floats
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -9,8 +9,8 @@ from tabee.embedders.base import Embedder
 from tabee.embedders.checks import require
 from tabee.embedders.preprocessing import Training, tokens
 from tabee.embedders.skipgram import TokenVectors, skip_gram
-from tabee.engine.arrays import Floats
 from tabee.options import whole_number
+from tabee.stats.arrays import Floats
 
 MAX_WINDOW = 15  # the work grows with the window, so wide rows see a new part of it in each epoch
 

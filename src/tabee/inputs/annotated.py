@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from tabee.engine.arrays import Array, blocks
 from tabee.errors import TabeeError, listing
 from tabee.inputs.extras import library, reading
 from tabee.inputs.files import is_path, opened
 from tabee.inputs.frames import is_instance
 from tabee.inputs.naming import own_columns
 from tabee.inputs.vectors import from_array
+from tabee.stats.arrays import Array, blocks
 
 MATRIX = "X"
 _BLOCK_VALUES = 1 << 24  # of the matrix, read at once for the sake of a few genes

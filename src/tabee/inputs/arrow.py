@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabee.engine.arrays import Array, Bools, Floats
+from tabee.stats.arrays import Array, Bools, Floats
 
 
 def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -11,11 +11,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabee.engine.arrays import Array, Bools, Floats, Ints
 from tabee.errors import TabeeError, listing
 from tabee.inputs.arrow import as_floats, is_text, plain
 from tabee.inputs.naming import numbered, stem
 from tabee.inputs.vectors import Vectors, from_columns, is_number
+from tabee.stats.arrays import Array, Bools, Floats, Ints
+from tabee.stats.sampling import subsample
 
 _PROBE_ROWS = 400  # more than the 256 values of a quantised dimension, so that some repeat
 _FEWEST_ROWS = 10  # fewer values may all be round, or equal another column's, by chance
@@ -47,8 +48,7 @@ def among_numbers(columns: Vectors, table: pa.Table | None) -> list[str]:
     names = np.array(columns.names, object)
     if not columns.rows or not len(names):
         return list(names)
-    size = min(columns.rows, _PROBE_ROWS)
-    rows = np.sort(np.random.default_rng(0).choice(columns.rows, size, replace=False))
+    rows = subsample(columns.rows, _PROBE_ROWS)
     with np.errstate(all="ignore"):
         values = np.nan_to_num(columns.read(rows).astype(float), posinf=0, neginf=0)
         used = ~_keys(names, values)

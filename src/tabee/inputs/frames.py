@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabee.engine.arrays import Array
 from tabee.errors import TabeeError, listing
 from tabee.inputs.arrow import without_null_levels
 from tabee.inputs.hugging_face import dataset_table
 from tabee.inputs.metadata import Classes, class_names, interpreted, interval_texts, saved_index
+from tabee.stats.arrays import Array
 
 MOST_FIELDS = 1000  # a record with more is a lookup, as of word counts, and stays one column
 _MOST_TAGS = 16  # lists that all have one length above this are vectors, even of whole numbers

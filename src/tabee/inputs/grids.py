@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabee.engine.arrays import Array
 from tabee.errors import counted
 from tabee.inputs import spellings
 from tabee.inputs.frames import Table, assemble, own_labels
 from tabee.inputs.naming import stem
 from tabee.inputs.retyping import retyped
+from tabee.stats.arrays import Array
 
 _HEAD_ROWS, _HEAD_CELLS = 100, 3000  # a wide table shows its layout in fewer rows
 _ROWS_FOR_A_RANGE = 20  # among fewer, any row may well hold the extreme of every column

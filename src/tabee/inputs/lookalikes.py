@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabee.engine.bins import FEW_VALUES
+from tabee.stats.bins import FEW_VALUES
 
 # No code has a minus or four decimals, and neither of these forms can be grouped thousands.
 _MEASUREMENT = re.compile(r"^-\d*\.(\d\d?|\d{3}e.*)$|^-0\.\d|^[-+]?\d*\.\d{4}", re.ASCII)

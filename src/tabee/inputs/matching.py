@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabee.engine.arrays import Ints
 from tabee.errors import OtherLengthError, TabeeError, counted, listing, option
 from tabee.inputs.arrow import as_floats, decoded, plain
 from tabee.inputs.embeddings import Embedding, as_embedding, column_vectors, is_distinct
@@ -18,6 +17,7 @@ from tabee.inputs.frames import Table, find_column
 from tabee.inputs.naming import as_tuple, own_columns, stem, whereabouts
 from tabee.inputs.vectors import Vectors, is_number
 from tabee.phrases import with_examples
+from tabee.stats.arrays import Ints
 
 
 @dataclass(frozen=True)

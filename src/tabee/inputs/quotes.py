@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tabee.engine.arrays import Ints
 from tabee.errors import counted
+from tabee.stats.arrays import Ints
 
 _ENCLOSED = rb'(?:[^"]++|"")*+"'
 _ROW_SHARE = 0.75  # of a quoted cell's lines; the rest may be rows that end early

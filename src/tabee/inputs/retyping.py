@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from tabee.inputs import lookalikes, spellings
 from tabee.inputs.formats import format_of
+from tabee.stats.sampling import subsample
 from tabee.threads import thread_map
 
 _PROBE_ROWS = 4096
@@ -59,7 +60,7 @@ def _probe(texts: pa.Array) -> pa.Array:
         return texts
     marked = pc.or_(pc.match_substring(texts, "."), pc.match_substring(texts, ","))
     parts = (texts.filter(marked), texts.filter(pc.invert(marked)))
-    return pa.concat_arrays([part[:: max(1, len(part) // _PROBE_ROWS)] for part in parts])
+    return pa.concat_arrays([part.take(subsample(len(part), _PROBE_ROWS)) for part in parts])
 
 
 def _may_convert(texts: pa.ChunkedArray) -> bool:

@@ -15,10 +15,11 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabee.engine.bins import FEW_VALUES, MAX_LEVELS
 from tabee.errors import TabeeError, listing, worded
 from tabee.inputs import lookalikes
 from tabee.phrases import with_examples
+from tabee.stats.bins import FEW_VALUES, MAX_LEVELS
+from tabee.stats.sampling import subsample
 
 KINDS = ("category", "number", "decimal-comma", "date", "day-first", "month-first")
 MISSING = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "?", "-", "--", ".", "..", "...")
@@ -212,7 +213,7 @@ def _fitting(name: str, values: pa.Array, asked: str | None) -> list[str]:
 
 
 def _probe(values: pa.Array) -> pa.Array:
-    return values[:: max(1, len(values) // _PROBE_VALUES)]
+    return values.take(subsample(len(values), _PROBE_VALUES))
 
 
 def without_missing(texts: pa.Array) -> pa.Array:

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from tabee.engine.arrays import Array
 from tabee.errors import listing
+from tabee.stats.arrays import Array
 
 ROW_PREFIX = "idx__"  # of EmbDI's tokens for rows
 

@@ -9,15 +9,15 @@ import numpy as np
 
 from tabee.backends.batch import Batch
 from tabee.backends.source import Source
-from tabee.engine import counting
-from tabee.engine.arrays import Array, Floats, Ints, blocks, spans
-from tabee.engine.pockets import FarRows, Lookout
+from tabee.clustering.fit import Geometry
+from tabee.clustering.pockets import FarRows, Lookout
 from tabee.errors import TabeeError, counted, listing
 from tabee.inputs.vectors import Vectors
-from tabee.model.clustering import Geometry
 from tabee.model.grouping import given_labels
 from tabee.model.model import LEFT_OUT, Model
 from tabee.progress import progress_bar
+from tabee.stats import counting
+from tabee.stats.arrays import Array, Floats, Ints, blocks, spans
 
 _BLOCK_VALUES = 1 << 20  # a block's vectors and scores stay near the processor's cache
 

@@ -12,19 +12,19 @@ import numpy as np
 from tabee.backends.batch import Batch, joined
 from tabee.backends.sampling import top_up
 from tabee.backends.source import Source
+from tabee.clustering import length
 from tabee.columns.readings import Column, Reading, with_flags
 from tabee.columns.typical import median_text
-from tabee.engine import length
-from tabee.engine.arrays import Bools, Floats, Ints
-from tabee.engine.bins import RARE_LEVEL_ROWS, Level
-from tabee.engine.design import spread_rows
-from tabee.engine.repeats import units
 from tabee.model.count import Labeller
 from tabee.model.entities import count_entities, typical_members
 from tabee.model.model import Model
 from tabee.model.sample import sample_size
 from tabee.rules.predicates import And, Leaf, OneOf, Or, Predicate
 from tabee.rules.search import FittedRule, case_order, fit_rules, prepare
+from tabee.stats.arrays import Bools, Floats, Ints
+from tabee.stats.bins import RARE_LEVEL_ROWS, Level
+from tabee.stats.repeats import units
+from tabee.stats.sampling import subsample
 from tabee.threads import single_blas
 
 ROWS_PER_COHORT = 100  # a rule that is fitted on fewer seldom holds on fresh rows
@@ -120,7 +120,7 @@ def _fit(model: Model, source: Source, uniform: Batch, split: Split) -> Descript
             )
             entities = count_entities(source, entity, split.cohort_of, k)
         if not (model.grouping or model.geometry.space.cosine):
-            some = spread_rows(len(sample), length.ROWS)
+            some = subsample(len(sample), length.ROWS)
             by_length = length.length_makes_cohorts(held.read(some), labels[some])
     columns = [column for column in model.schema.columns if column.name not in barred]
     found = fit_rules(prepare(columns, sample.table), labels, k, weights=weights, units=copies)

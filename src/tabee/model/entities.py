@@ -12,10 +12,10 @@ from tabee.backends.batch import Batch
 from tabee.backends.source import Source
 from tabee.columns.readings import Reading
 from tabee.columns.schema import Schema
-from tabee.engine.arrays import Floats, Ints, squared_norms
-from tabee.engine.bins import FEW_VALUES, Level, Levels
 from tabee.inputs.arrow import as_floats, decoded
 from tabee.model.many_levels import level_codes, pairs_of_a_level, possible_codes
+from tabee.stats.arrays import Floats, Ints, squared_norms
+from tabee.stats.bins import FEW_VALUES, Level, Levels
 
 FEWEST_PAIRS = 20
 ONE_TO_ONE = 0.9  # two spellings of a name can share a vector, and a few rows may be stale

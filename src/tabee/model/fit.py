@@ -8,25 +8,25 @@ import pyarrow as pa
 
 from tabee.backends.batch import Batch, joined
 from tabee.backends.sampling import rows_at
+from tabee.clustering.assigners import pocket_counts
+from tabee.clustering.fit import Clustering, Hindsight, fit_clustering
+from tabee.clustering.pockets import Lookout
 from tabee.columns.schema import Schema, fit_schema
 from tabee.columns.texts import with_texts
 from tabee.columns.vocabulary import with_terms
 from tabee.data.record import Data
-from tabee.engine.arrays import Floats, Ints, group_sums, one_hot
-from tabee.engine.assigners import pocket_counts
-from tabee.engine.pockets import Lookout
 from tabee.errors import TabeeError, option
 from tabee.model import notes
-from tabee.model.clustering import Clustering, Hindsight, fit_clustering
-from tabee.model.control import fit_control
 from tabee.model.count import Counts, count, finite_vectors
 from tabee.model.grouping import find_grouping, given_labels
 from tabee.model.model import UNASSIGNED, Model, Partition
 from tabee.model.organisation import find_organisation, with_levels_behind
-from tabee.model.projection import fit_projection
 from tabee.model.sample import fitting_sample
 from tabee.options import Options
+from tabee.stats.arrays import Floats, Ints, group_sums, one_hot
 from tabee.threads import single_blas
+from tabee.transforms.control import fit_control
+from tabee.transforms.projection import fit_projection
 
 # From the sampled table, how many of its rows are a uniform draw, and the input and its options.
 SchemaFitter = Callable[[pa.Table, int, Data, Options], Schema]

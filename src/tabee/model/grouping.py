@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 from tabee.backends.batch import Batch
 from tabee.backends.source import Source
 from tabee.columns.readings import Column, Reading
-from tabee.engine.arrays import Ints
-from tabee.engine.bins import Level, Levels
 from tabee.errors import TabeeError
 from tabee.model.model import UNASSIGNED
 from tabee.options import MAX_K
+from tabee.stats.arrays import Ints
+from tabee.stats.bins import Level, Levels
 
 
 def given_labels(grouping: Column, batch: Batch) -> Ints:

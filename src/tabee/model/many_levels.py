@@ -12,10 +12,10 @@ import pyarrow as pa
 
 from tabee.columns.readings import Column, Reading, natural_order
 from tabee.columns.schema import Schema, Skip
-from tabee.engine.arrays import Floats, Ints, squared_norms
-from tabee.engine.bins import FEW_VALUES, Levels
-from tabee.engine.design import centred, spread_rows
 from tabee.inputs.arrow import decoded
+from tabee.stats.arrays import Floats, Ints, centred, squared_norms
+from tabee.stats.bins import FEW_VALUES, Levels
+from tabee.stats.sampling import subsample
 
 PAIRS = 512  # their likeness is then known to within about 0.05
 FEWEST_PAIRS, FEWEST_PAIRS_TO_LIST = 30, 100
@@ -105,7 +105,7 @@ def deciding_pairs(
             rows, fellows = (own[units[rows] != units[fellows]] for own in (rows, fellows))
         if len(rows) < (FEWEST_PAIRS_TO_LIST if is_seen else FEWEST_PAIRS):
             continue
-        pairs, some = Pairs(reading, levels, rows, fellows, is_seen), spread_rows(len(rows), PAIRS)
+        pairs, some = Pairs(reading, levels, rows, fellows, is_seen), subsample(len(rows), PAIRS)
         share, error = replace(pairs, rows=rows[some], fellows=fellows[some]).likeness(points)
         least = max(least_gain if is_seen else WORTH_LISTING, SURE * error)
         if share > WORTH_LISTING and share - accounted() > least:

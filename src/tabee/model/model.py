@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tabee.backends.batch import Batch
+from tabee.clustering.fit import Geometry
+from tabee.clustering.shapes import Shape
 from tabee.columns.readings import Column
 from tabee.columns.schema import Schema
-from tabee.engine.arrays import Floats, Ints
-from tabee.engine.bins import Level
-from tabee.engine.geometry import Shape
 from tabee.errors import TabeeError, listing
-from tabee.model.clustering import Geometry
-from tabee.model.control import Control
 from tabee.model.organisation import Organisation
-from tabee.model.projection import Projection
 from tabee.model.row_order import Misalignment
 from tabee.options import Options
+from tabee.stats.arrays import Floats, Ints
+from tabee.stats.bins import Level
+from tabee.transforms.control import Control
+from tabee.transforms.projection import Projection
 
 UNASSIGNED = "unassigned"
 LEFT_OUT = 255  # the engine's label for a table row that was not explained

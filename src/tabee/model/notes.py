@@ -3,14 +3,14 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 
+from tabee.clustering.fit import Clustering
 from tabee.columns.schema import Schema
 from tabee.columns.values import column_title
-from tabee.engine.bins import Levels
-from tabee.engine.repeats import FEW_VECTORS
 from tabee.errors import counted, listing
-from tabee.model.clustering import Clustering
 from tabee.model.count import Counts
 from tabee.phrases import with_examples
+from tabee.stats.bins import Levels
+from tabee.stats.repeats import FEW_VECTORS
 
 
 def of_sample(rows: int, partial: bool, clustered: bool) -> Iterator[str]:

@@ -6,19 +6,18 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from tabee.clustering.cohorts import Cloud
 from tabee.columns.covariates import as_covariates
 from tabee.columns.schema import Schema
 from tabee.data.record import Data
-from tabee.engine.arrays import Ints, one_hot
-from tabee.engine.cohorts import Cloud
-from tabee.engine.design import centred
-from tabee.engine.drivers import TIE, Driver, find_drivers
-from tabee.engine.repeats import units
-from tabee.engine.serial import slow_columns
 from tabee.model.entities import find_entity, find_numbered_entity
 from tabee.model.many_levels import WORTH_LISTING, deciding_pairs, with_all_levels
 from tabee.model.row_order import Misalignment, find_misalignment, may_be_misaligned
 from tabee.model.unlisted import with_deciding_key
+from tabee.stats.arrays import Ints, centred, one_hot
+from tabee.stats.repeats import units
+from tabee.stats.serial import slow_columns
+from tabee.surrogate.drivers import TIE, Driver, find_drivers
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from tabee.backends.sampling import rows_at
 from tabee.backends.source import Source
 from tabee.columns.covariates import as_covariates
 from tabee.columns.readings import Column
-from tabee.engine.arrays import Array, Floats
-from tabee.engine.design import spread_rows
-from tabee.engine.serial import is_serial
-from tabee.engine.steps import ColumnSteps, shortened
+from tabee.stats.arrays import Array, Floats
+from tabee.stats.sampling import subsample
+from tabee.stats.serial import is_serial
+from tabee.stats.steps import ColumnSteps, shortened
 
 PAIRS = 2048  # of neighbouring rows; enough for columns that account for a few percent
 FEW_PAIRS = 384
@@ -46,7 +46,7 @@ def find_misalignment(source: Source, columns: Sequence[Column]) -> Misalignment
     """
     if source.rows < FEWEST_ROWS or not source.dimensions or not columns:
         return None
-    columns = [columns[j] for j in spread_rows(len(columns), MOST_COLUMNS)]
+    columns = [columns[j] for j in subsample(len(columns), MOST_COLUMNS)]
     if isinstance(source, MemorySource):  # a quick look settles most sound tables
         _, evidence = _compare_orders(source, columns, FEW_PAIRS)
         if evidence.pop(None) > MUCH_MORE * max(evidence.values()):
@@ -60,7 +60,7 @@ def _compare_orders(
 ) -> tuple[Misalignment | None, dict[Misalignment | None, float]]:
     """The best of the significant orders, and the evidence for each. None is the given order."""
     last = source.rows - 1
-    first = 1 + 2 * spread_rows((last - 1) // 2, pairs)  # independent pairs share no row
+    first = 1 + 2 * subsample((last - 1) // 2, pairs)  # independent pairs share no row
     given = np.stack([first, first + 1])
     places = {
         None: given,

@@ -15,13 +15,13 @@ from tabee.backends.sampling import top_up
 from tabee.backends.streamed import StreamedSource
 from tabee.columns.readings import Column, with_flags
 from tabee.data.record import Data
-from tabee.engine import counting
-from tabee.engine.arrays import Floats, Ints, spans
 from tabee.errors import TabeeError
 from tabee.model.count import Counts, Labeller, as_index, count, label
 from tabee.model.describing import Description, Split, describe
 from tabee.model.model import Model, Partition
 from tabee.model.sample import MAP_ROWS, MAP_ROWS_PER_COHORT, MapSample, map_sample
+from tabee.stats import counting
+from tabee.stats.arrays import Floats, Ints, spans
 
 HELD_ROWS = 200_000  # a share of 1% among this many is known to within a twentieth of itself
 

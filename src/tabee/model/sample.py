@@ -10,12 +10,12 @@ from tabee.backends.batch import Batch, joined
 from tabee.backends.sampling import top_up
 from tabee.backends.source import Source
 from tabee.columns.readings import Column
-from tabee.engine.arrays import Floats, Ints, squared_norms
-from tabee.engine.reduction import KMEANS_DIMENSIONS, folded, reduced
 from tabee.model.count import vector_blocks
 from tabee.model.grouping import given_labels
 from tabee.model.model import Model
 from tabee.progress import progress_bar
+from tabee.stats.arrays import Floats, Ints, squared_norms
+from tabee.stats.reduction import KMEANS_DIMENSIONS, folded, reduced
 from tabee.threads import single_blas
 
 # Deciles and centres from this many rows are within about a hundredth of those from all rows.

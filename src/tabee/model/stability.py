@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tabee.engine.stability import Method, stability
+from tabee.clustering.stability import Method, stability
 from tabee.model.model import Model
 from tabee.model.sample import MapSample
 from tabee.options import USUAL_KS

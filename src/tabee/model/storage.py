@@ -3,7 +3,6 @@
 import hashlib
 import io
 import json
-import re
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -13,27 +12,28 @@ from typing import Any
 
 import numpy as np
 
+from tabee.clustering.assigners import Assigner, Centres, Mixtures, Neighbours
+from tabee.clustering.fit import Geometry
+from tabee.clustering.shapes import Shape, Spread
+from tabee.clustering.space import Space
 from tabee.columns.readings import Column, Reading
 from tabee.columns.schema import Schema
-from tabee.engine.arrays import Array, spans
-from tabee.engine.assigners import Assigner, Centres, Mixtures, Neighbours
-from tabee.engine.bins import Levels, Ranges
-from tabee.engine.drivers import Driver
-from tabee.engine.geometry import Shape, Spread
-from tabee.engine.space import Space
 from tabee.errors import TabeeError
-from tabee.model.clustering import Geometry
-from tabee.model.control import Control
 from tabee.model.count import Counts
 from tabee.model.describing import CountedRule, Description
+from tabee.model.migrations import upgraded
 from tabee.model.model import Model, Partition
 from tabee.model.organisation import Organisation
-from tabee.model.projection import Projection, Scale
 from tabee.model.row_order import Misalignment
 from tabee.model.sample import MapSample
 from tabee.options import Options, OwnClusterer
 from tabee.phrases import EXAMPLES, with_examples
 from tabee.rules import predicates
+from tabee.stats.arrays import Array, spans
+from tabee.stats.bins import Levels, Ranges
+from tabee.surrogate.drivers import Driver
+from tabee.transforms.control import Control
+from tabee.transforms.projection import Projection, Scale
 
 VERSION = 3
 MAX_UNPACKED_BYTES = 2**30
@@ -141,7 +141,7 @@ def unpack(path: Path) -> Saved:
             raise ValueError("checksum")
         del members[_MANIFEST]
         arrays = {n.removesuffix(".npy"): np.load(io.BytesIO(raw)) for n, raw in members.items()}
-        return _saved(manifest, arrays)
+        return _saved(upgraded(manifest), arrays)
     except TabeeError:
         raise
     except _DAMAGE as error:
@@ -164,16 +164,16 @@ def _saved(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> Saved:
             target,
             manifest["skipped"],
             manifest["converted"],
-            manifest.get("texts", {}),
+            manifest["texts"],
         ),
         partitions=tuple(map(_partition, manifest["partitions"])),
         geometry=manifest["geometry"] and _geometry(manifest["geometry"], arrays),
         grouping=manifest["grouping"] and _column(manifest["grouping"]),
         independent={},
-        organisation=_organisation(manifest.get("organisation")),
-        control=_control(manifest.get("control"), arrays),
-        projection=_projection(manifest.get("projection"), arrays),
-        **{name: _frozen(manifest.get(key, [])) for name, key in _PLAIN_FIELDS.items()},
+        organisation=_organisation(manifest["organisation"]),
+        control=_control(manifest["control"], arrays),
+        projection=_projection(manifest["projection"], arrays),
+        **{name: _frozen(manifest[key]) for name, key in _PLAIN_FIELDS.items()},
     )
 
     def in_engine_order(table: Array) -> Array:
@@ -192,17 +192,13 @@ def _saved(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> Saved:
         _join(MapSample, manifest["sketch"], "sketch", arrays),
         _options(manifest["options"]),
         manifest["k"],
-        {
-            p.k: _description(manifest.get("descriptions", {}).get(str(p.k)))
-            for p in model.partitions
-        },
-        manifest.get("privacy"),
+        {p.k: _description(manifest["descriptions"].get(str(p.k))) for p in model.partitions},
+        manifest["privacy"],
     )
 
 
 def _phrase(note: str) -> str:
-    """A note with its examples set apart again. Format 1 had the outliers' inside the sentence."""
-    note = re.sub(r" \((rows [^;]*); see outliers\)\.$", rf"; see outliers.{EXAMPLES}\1]", note)
+    """A note with its examples set apart again."""
     text, _, examples = note.partition(EXAMPLES)
     return with_examples(text, examples[:-1]) if examples else text
 
@@ -236,7 +232,7 @@ def _geometry(data: dict[str, Any], arrays: Mapping[str, Array]) -> Geometry:
     kinds = {"space": Space, "assigner": _ASSIGNERS[data["kind"]], "spread": Spread}
     arrays = {**arrays, "space.inlier_centres": arrays[_INLIER_CENTRES]}
     parts = {name: _join(kind, data[name], name, arrays) for name, kind in kinds.items()}
-    groups, merges = data.get("groups", 0), tuple(data.get("merges", ()))
+    groups, merges = data["groups"], tuple(data["merges"])
     return Geometry(**parts, means=arrays["means"], groups=groups, merges=merges)
 
 
@@ -254,8 +250,8 @@ def _column_data(column: Column) -> dict[str, Any]:
 def _column(data: dict[str, Any]) -> Column:
     reading = _join(Reading, data, "", {})
     if "levels" in data:
-        return Column(reading, _join(Levels, data, "", {}), searched=data.get("searched", 1))
-    cuts, extremes = (np.array(data.get(key, []), data["dtype"]) for key in ("cuts", "extremes"))
+        return Column(reading, _join(Levels, data, "", {}), searched=data["searched"])
+    cuts, extremes = (np.array(data[key], data["dtype"]) for key in ("cuts", "extremes"))
     return Column(reading, Ranges(cuts, np.array(data["above"], bool), extremes))
 
 

@@ -17,11 +17,11 @@ from tabee.columns.covariates import as_covariates
 from tabee.columns.readings import Column
 from tabee.columns.schema import Schema, Skip
 from tabee.data.record import Data
-from tabee.engine.additive import least_squares
-from tabee.engine.arrays import Floats, Ints
-from tabee.engine.design import centred, make_design
-from tabee.engine.drivers import Driver
 from tabee.model.many_levels import MOSTLY_SEEN, SURE, WORTH_LISTING, Pairs
+from tabee.stats.arrays import Floats, Ints, centred
+from tabee.surrogate.additive import least_squares
+from tabee.surrogate.design import make_design
+from tabee.surrogate.drivers import Driver
 
 
 def with_deciding_key(

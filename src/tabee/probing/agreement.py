@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tabee.engine.arrays import Bools, Floats, Ints, squared_distances
-from tabee.engine.clusterers import evenly
-from tabee.probing.probes import nearest_neighbours
-from tabee.threads import thread_map
+from tabee.stats.arrays import Bools, Floats, Ints, squared_distances
+from tabee.stats.neighbours import neighbours
+from tabee.stats.probes import NEIGHBOURS
+from tabee.stats.sampling import subsample
 
 RANKED_ROWS = 2000  # they give a rank to a twentieth of a percent
 # A row is uprooted if its former neighbours fall this many times as far down its ranking as the
@@ -28,9 +28,16 @@ class Neighbourhoods:
 
     def __init__(self, points: Floats, queries: Ints) -> None:
         self._points, self._queries = points, points[queries]
-        self.neighbours = nearest_neighbours(points, queries, thread_map)
+        self.neighbours = neighbours(
+            self._queries,
+            points,
+            min(NEIGHBOURS, len(points) - 1),
+            (queries, np.arange(len(points))),
+        )
         self._typical = float(np.median(_random_distances(points)) or 1)
-        self._to_others = squared_distances(self._queries, points[evenly(len(points), RANKED_ROWS)])
+        self._to_others = squared_distances(
+            self._queries, points[subsample(len(points), RANKED_ROWS)]
+        )
 
     def displacement(self, other: "Neighbourhoods") -> Floats:
         """For each query, how much farther the `other`'s neighbours lie here than its own.

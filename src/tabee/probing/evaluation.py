@@ -12,14 +12,10 @@ import numpy as np
 from tabee.backends.batch import Batch
 from tabee.backends.source import Source
 from tabee.backends.streamed import UNSTABLE
+from tabee.clustering.space import fit_space
 from tabee.columns.schema import Schema, fit_schema
 from tabee.columns.texts import with_texts
 from tabee.data.record import Data
-from tabee.engine.arrays import Bools, Floats, Ints
-from tabee.engine.design import centred
-from tabee.engine.reduction import reduced
-from tabee.engine.repeats import fingerprints, units
-from tabee.engine.space import fit_space
 from tabee.errors import TabeeError, counted
 from tabee.inputs.arrow import as_floats
 from tabee.model.count import finite_vectors
@@ -29,8 +25,11 @@ from tabee.options import Options
 from tabee.probing import prediction, words
 from tabee.probing.features import FEW_LEVELS, Feature, commonest_first, feature, tree_matrix
 from tabee.probing.prediction import Task
-from tabee.probing.probes import Probe, association, recover_by_level
 from tabee.progress import progress_bar
+from tabee.stats.arrays import Bools, Floats, Ints, centred
+from tabee.stats.probes import Probe, association, recover_by_level
+from tabee.stats.reduction import reduced
+from tabee.stats.repeats import fingerprints, units
 from tabee.threads import thread_map
 
 EVALUATION_ROWS = 12_000
@@ -62,7 +61,7 @@ class Embedded:
 
     @cached_property
     def probe(self) -> Probe:
-        return Probe(self.points[self.probed], thread_map)
+        return Probe(self.points[self.probed])
 
     def recover(self, own: Feature, probe: Probe | None = None) -> float:
         """How well a column can be recovered, from 0 (chance) to 1.

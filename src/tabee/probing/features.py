@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.columns.readings import Column
-from tabee.engine.arrays import Array, Bools, Floats, Ints
-from tabee.engine.bins import FEW_VALUES, MAX_LEVELS
 from tabee.inputs.arrow import as_floats, decoded
-from tabee.probing.probes import NEIGHBOURS
+from tabee.stats.arrays import Array, Bools, Floats, Ints
+from tabee.stats.bins import FEW_VALUES, MAX_LEVELS
+from tabee.stats.probes import NEIGHBOURS
 
 FEW_LEVELS = 30  # a model takes so many one by one, and more by each level's mean target
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tabee.engine.arrays import Bools, Floats, Ints, group_sums
 from tabee.errors import TabeeError
+from tabee.stats.arrays import Bools, Floats, Ints, group_sums
 from tabee.threads import single_blas, single_openmp
 
 FOLDS = 3  # each model is fitted once for each fold, so more would cost time for little precision

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabee.columns import terms
-from tabee.engine.arrays import Floats, Ints
 from tabee.inputs.arrow import decoded
 from tabee.probing.prediction import FOLDS, Task
+from tabee.stats.arrays import Floats, Ints
 from tabee.threads import single_blas
 
 MOST_CHARACTERS = 1 << 24  # of all cells together; longer texts are cut, to bound time and memory

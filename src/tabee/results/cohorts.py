@@ -11,14 +11,14 @@ import numpy as np
 from tabee.columns.labels import bin_labels
 from tabee.columns.readings import Column
 from tabee.columns.values import column_title, percent
-from tabee.engine.arrays import Bools, Floats
-from tabee.engine.bins import Level, Levels
-from tabee.engine.conditions import SHORT_LIST, best_bins
-from tabee.engine.scoring import Measures
 from tabee.errors import TabeeError, listing
 from tabee.results.conditions import Condition, Rule, Strength, shares_of, strength_of
 from tabee.rules import wording
 from tabee.rules.predicates import OneOf, Predicate, from_bins
+from tabee.scoring.conditions import SHORT_LIST, best_bins
+from tabee.scoring.scores import Measures
+from tabee.stats.arrays import Bools, Floats
+from tabee.stats.bins import Level, Levels
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabee.columns.labels import bin_labels
-from tabee.engine.arrays import Ints
 from tabee.results.maps import Map
 from tabee.results.scorecard import Scorecard
+from tabee.stats.arrays import Ints
 
 MOST_CLASSES = 255  # a class is one byte, and one more stands for all others
 # A page may be coloured by the columns that it names, and by others within both limits.

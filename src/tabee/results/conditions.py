@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from tabee.columns.values import cut_texts, percent
-from tabee.engine.arrays import Bools
-from tabee.engine.bins import Level
-from tabee.rules import sql
 from tabee.rules.masks import mask_of
 from tabee.rules.predicates import Between, Missing, OneOf, Predicate
+from tabee.rules.sql.statements import to_sql
+from tabee.stats.arrays import Bools
+from tabee.stats.bins import Level
 
 Strength = Literal["strong", "moderate", "weak", "none"]
 
@@ -48,7 +48,7 @@ class Filter:
 
     def to_sql(self, dialect: str = "duckdb") -> str:
         """The same filter for a WHERE clause, in a dialect of `Explanation.to_sql`."""
-        return sql.to_sql(self.predicate, dialect)
+        return to_sql(self.predicate, dialect)
 
 
 def shares_of(

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from tabee.columns.readings import Column, chances
-from tabee.engine import metrics, scoring
-from tabee.engine.arrays import Floats
-from tabee.engine.scoring import Tabulation
 from tabee.options import Distance
 from tabee.results.cohorts import Evidence, both_shares, build_evidence
 from tabee.results.scorecard import Scorecard
+from tabee.scoring import scores
+from tabee.scoring.scores import Tabulation
+from tabee.stats import metrics
+from tabee.stats.arrays import Floats
 
 
 def between_cohorts(card: Scorecard, k: int, members: Floats) -> list[Tabulation]:
@@ -40,7 +41,7 @@ def two_sided_evidence(
     The test is corrected for this many `comparisons` that might have been made instead.
     """
     tables = tables[: len(columns)]
-    measures = scoring.measure(tables, 1, distance, tests=comparisons * chances(columns))
+    measures = scores.measure(tables, 1, distance, tests=comparisons * chances(columns))
     ranking = []
     for j in np.lexsort([-measures.corrected_sufficiency[0], ~measures.significant[0]]):
         table = tables[j]

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from tabee.engine.arrays import Floats, Ints, squared_distances
-from tabee.engine.reduction import principal_axes
-from tabee.engine.repeats import fingerprints
 from tabee.errors import TabeeError
 from tabee.inputs.embeddings import as_embedding
 from tabee.model.model import Model
 from tabee.model.sample import MapSample
+from tabee.stats.arrays import Floats, Ints, squared_distances
+from tabee.stats.reduction import principal_axes
+from tabee.stats.repeats import fingerprints
+from tabee.stats.sampling import subsample
 from tabee.threads import single_blas, thread_count
 
 FEWEST_FOR_UMAP = 50  # it joins each point to 15 neighbours, which among fewer says little
@@ -83,7 +84,7 @@ class Map:
     def _some_of_each(self, k: int, most: int) -> list[Ints]:
         labels = self.labels(k)[self.order]
         members = (self.order[labels == cohort] for cohort in range(k))
-        return [own[:: len(own) // most + 1] for own in members]
+        return [own[subsample(len(own), most)] for own in members]
 
     def caption(self, rows: int) -> str:
         shown = len(self.xy)

@@ -10,9 +10,9 @@ import pyarrow as pa
 from tabee.columns.readings import Column, Reading, with_flags
 from tabee.columns.typical import commonest, median
 from tabee.columns.values import percent
-from tabee.engine.arrays import Ints
 from tabee.inputs.frames import unique_names
 from tabee.results.summary import Summary
+from tabee.stats.arrays import Ints
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,16 +7,16 @@ from itertools import compress
 import numpy as np
 
 from tabee.columns.readings import Column, chances
-from tabee.engine import scoring
-from tabee.engine.arrays import Bools, Ints, spans
-from tabee.engine.bins import Levels
-from tabee.engine.metrics import shares
-from tabee.engine.scoring import Choice, Measures, Tabulation
 from tabee.errors import TabeeError, listing, option
 from tabee.model.count import Counts
 from tabee.model.model import Model
 from tabee.options import Options
 from tabee.results.cohorts import Evidence, build_evidence
+from tabee.scoring import scores
+from tabee.scoring.scores import Choice, Measures, Tabulation
+from tabee.stats.arrays import Bools, Ints, spans
+from tabee.stats.bins import Levels
+from tabee.stats.metrics import shares
 from tabee.threads import single_blas
 
 PRESENCE_IS_ENOUGH = 0.6  # the share of a lacking term's interestingness that a present one needs
@@ -46,7 +46,7 @@ class Scorecard:
     @property
     def best_k(self) -> int:
         shapes = {k: self.model.partition(k).shape for k in self.choices}
-        return scoring.best_k(self.choices, shapes, self.options)
+        return scores.best_k(self.choices, shapes, self.options)
 
     def sizes(self, k: int) -> Ints:
         sizes: Ints = self.tables[0].counts[self.places[k]].sum(axis=1).astype(np.int64)
@@ -68,12 +68,12 @@ class Scorecard:
         if options.scoring == "calibrated":  # a column of names explains in place of its own codes
             named = ~_are_codes_of_names(self.model.schema.columns, tables)
             measures = replace(measures, significant=measures.significant & named)
-        choices = {k: scoring.choose(tables, measures, self.places[k], options) for k in ks}
+        choices = {k: scores.choose(tables, measures, self.places[k], options) for k in ks}
         return replace(self, options=options, choices=choices)
 
     def ranked(self, cohort: int, most: int | None) -> tuple[Evidence, ...]:
         """The evidence of the most telling columns, for a cohort at this place in the stack."""
-        columns = scoring.ranking(self.measures, cohort, self.options)[:most]
+        columns = scores.ranking(self.measures, cohort, self.options)[:most]
         return tuple(self.evidence(cohort, column) for column in columns.tolist())
 
     def evidence(self, cohort: int, column: int) -> Evidence:
@@ -140,7 +140,7 @@ def score(
         totals = cells[: ks[0]].sum(axis=0)
         tables.append(Tabulation(cells, totals, column.bins.ordered_bins, tested))
     tests = sum(ks) * chances(model.schema.columns)
-    measures = scoring.measure(tables[: len(tests)], len(ks), options.distance, tests)
+    measures = scores.measure(tables[: len(tests)], len(ks), options.distance, tests)
     barred = model.barred
     admitted = np.array([column.name not in barred for column in model.schema.columns])
     measures = replace(measures, significant=measures.significant & admitted)

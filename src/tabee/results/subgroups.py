@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.columns.readings import Column
-from tabee.engine.arrays import Bools
 from tabee.results.conditions import Condition, Rule, Strength, shares_of, strength_of
 from tabee.rules import wording
 from tabee.rules.search import FittedRule, fit_rules, prepare
+from tabee.stats.arrays import Bools
 
 LEAST_F1 = 0.5  # a rule that is wrong more often than right would mislead
 

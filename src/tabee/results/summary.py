@@ -8,13 +8,8 @@ from typing import Literal
 
 import numpy as np
 
+from tabee.clustering.shapes import is_continuum
 from tabee.columns.values import level_text
-from tabee.engine import scoring
-from tabee.engine.arrays import Ints
-from tabee.engine.bins import Levels
-from tabee.engine.drivers import Driver
-from tabee.engine.geometry import is_continuum
-from tabee.engine.scoring import Score
 from tabee.inputs.matching import BY_POSITION
 from tabee.model.describing import Description
 from tabee.model.row_order import Misalignment
@@ -22,6 +17,11 @@ from tabee.options import Options
 from tabee.results.cohorts import Cohort, build_target
 from tabee.results.rules import build_rule
 from tabee.results.scorecard import Scorecard
+from tabee.scoring import scores
+from tabee.scoring.scores import Score
+from tabee.stats.arrays import Ints
+from tabee.stats.bins import Levels
+from tabee.surrogate.drivers import Driver
 from tabee.threads import single_blas
 
 Structure = Literal["groups", "touching", "continuum"]
@@ -177,7 +177,7 @@ def outcome(card: Scorecard, k: int) -> Outcome:
         k,
         choice.found,
         shape and shape.separation,
-        scoring.merit(choice, shape, card.options),
+        scores.merit(choice, shape, card.options),
         choice.exact,
         choice.score,
         tuple(name for name, _ in rows.most_common()),

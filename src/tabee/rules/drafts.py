@@ -6,9 +6,9 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from tabee.engine.arrays import Bools, Floats, Ints
-from tabee.engine.significance import ALPHA, surprise
 from tabee.rules.steps import Steps
+from tabee.stats.arrays import Bools, Floats, Ints
+from tabee.stats.significance import ALPHA, surprise
 
 MOST_CONDITIONS = 4
 # What a condition must add to F1. At 0.01, an exact rule of four can lose to one with F1 0.965.

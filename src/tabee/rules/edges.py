@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from tabee.engine.arrays import Bools
-from tabee.engine.bins import FEW_VALUES, RARE_LEVEL_ROWS, Levels
-from tabee.engine.rounding import roundest
 from tabee.rules.drafts import Clause, Vacancy
 from tabee.rules.grid import run_of
 from tabee.rules.predicates import Between, Leaf, Missing, OneOf, from_levels
 from tabee.rules.steps import LevelSteps, NumberSteps
 from tabee.rules.wording import LONGEST_LIST
+from tabee.stats.arrays import Bools
+from tabee.stats.bins import FEW_VALUES, RARE_LEVEL_ROWS, Levels
+from tabee.stats.rounding import roundest
 
 ROUNDING_COST = 0.01  # the share by which a rounder edge may raise the rule's error
 HEAVY = 0.1  # a value on this share of the rows is an edge itself, as in "gain > 0"

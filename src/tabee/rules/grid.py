@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from tabee.engine.arrays import Bools, Floats, Ints
-from tabee.engine.selectors import Runs, Sets, Stakes, best_runs, best_sets
 from tabee.rules.drafts import Clause, Vacancy
+from tabee.rules.selectors import Runs, Sets, Stakes, best_runs, best_sets
 from tabee.rules.steps import STEPS, LevelSteps, NumberSteps, Steps
+from tabee.stats.arrays import Bools, Floats, Ints
 
 # From inside and from outside the cohort, to propose conditions, which are then judged on all rows.
 # Three times as many gave no better rules on real embeddings.

@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from tabee.columns.readings import with_flags
 from tabee.data.partitioned import find_partitions
-from tabee.engine.arrays import Bools
 from tabee.inputs.annotated import unwrap
 from tabee.inputs.files import FileOptions, as_table
 from tabee.inputs.frames import Table, find_column
 from tabee.rules.predicates import OneOf, Predicate
+from tabee.stats.arrays import Bools
 
 
 def mask_of(predicate: Predicate, table: Any) -> Bools:

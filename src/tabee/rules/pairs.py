@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tabee.engine.arrays import Bools, Floats
 from tabee.rules.drafts import Clause, Goal
 from tabee.rules.grid import clause_on
 from tabee.rules.steps import LevelSteps, Steps
+from tabee.stats.arrays import Bools, Floats
 
 COUNTED_ROWS = 512  # such a pair has a strong effect, or is no use to a rule
 SPLITS = 3  # per column: its quartiles, or its commonest levels

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabee.columns.readings import Column, Reading
-from tabee.engine.arrays import Bools
-from tabee.engine.bins import Level, Levels, Ranges
+from tabee.stats.arrays import Bools
+from tabee.stats.bins import Level, Levels, Ranges
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tabee.engine.arrays import Floats, Ints, blocks
+from tabee.stats.arrays import Floats, Ints, blocks
 
 KEPT_COLUMNS = 32  # a rule uses four at most
 _COLUMNS_AT_A_TIME = 256

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.columns.readings import Column, family_count, with_flags
-from tabee.engine.arrays import Bools, Floats, Ints
 from tabee.rules import growing
 from tabee.rules.drafts import Clause, Draft, Goal, Rows, Vacancy
 from tabee.rules.edges import settled
@@ -18,6 +17,7 @@ from tabee.rules.predicates import And, Or, Predicate, joined
 from tabee.rules.screening import KEPT_COLUMNS, telling_columns
 from tabee.rules.steps import Steps, steps_of, without_codes_for_names
 from tabee.rules.validation import FOLDS, on_fresh_rows, validated
+from tabee.stats.arrays import Bools, Floats, Ints
 
 WIDE = 2 * KEPT_COLUMNS  # up to this many columns, screening costs more than it saves
 PAIRED_COLUMNS = 256  # the work on pairs grows with the square

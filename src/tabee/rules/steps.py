@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.columns.readings import Column, Reading
-from tabee.engine.arrays import Array, Bools, Floats, Ints
-from tabee.engine.bins import FEW_VALUES, Level, Levels
-from tabee.engine.selectors import LACK_PRICE
 from tabee.inputs.arrow import to_numpy
+from tabee.rules.selectors import LACK_PRICE
+from tabee.stats.arrays import Array, Bools, Floats, Ints
+from tabee.stats.bins import FEW_VALUES, Level, Levels
 
 STEPS = 40  # edges are made exact afterwards, so more steps only cost time
 # Steps narrow towards both ends, where small cohorts lie: the outermost holds 0.15% of the rows.

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from tabee.engine.arrays import Floats
-from tabee.engine.selectors import Stakes
 from tabee.rules.drafts import Draft, Goal, Vacancy
 from tabee.rules.grid import Grid, Offer
 from tabee.rules.growing import improved
+from tabee.rules.selectors import Stakes
 from tabee.rules.steps import LevelSteps, Steps
+from tabee.stats.arrays import Floats
 
 FOLDS = 5
 # The folds do not choose columns or exact edges again. On 20 real embeddings, with samples of 100

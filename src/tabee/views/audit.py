@@ -10,7 +10,7 @@ from tabee.views.privacy.policy import Policy
 from tabee.views.text import remarks, wrapped
 
 if TYPE_CHECKING:
-    from tabee.auditing.audit import Audit
+    from tabee.checks.audit.audit import Audit
 
 _NEEDS = {
     "target_leak": "a leak (it needs a target)",

@@ -14,11 +14,11 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextToPath
 
 from tabee.columns.values import percent
-from tabee.engine.arrays import Floats
 from tabee.errors import counted
 from tabee.results.cohorts import Evidence
 from tabee.results.maps import Map
 from tabee.results.summary import MOST_CARDS, Summary
+from tabee.stats.arrays import Floats
 from tabee.views.charts import Chart, chart
 from tabee.views.colours import NEUTRAL, PALETTE, cohort_colours
 from tabee.views.headline import headline

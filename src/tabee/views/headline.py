@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from tabee.columns.schema import Skip
 from tabee.columns.values import column_title, percent
-from tabee.engine.drivers import Driver
 from tabee.errors import counted, listing, option, worded
 from tabee.model.row_order import Misalignment
 from tabee.options import MAX_K, USUAL_KS
 from tabee.results.summary import Summary
+from tabee.surrogate.drivers import Driver
 
 DRIVERS_NAMED = 3
 MOSTLY_UNKNOWN = 0.2  # columns that account for less than this do not organise an embedding

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from tabee.columns.values import column_title
-from tabee.engine.arrays import Array, Ints
 from tabee.results.colouring import Colouring, colourings
 from tabee.results.maps import Map
 from tabee.results.summary import MOST_CARDS, Summary
+from tabee.stats.arrays import Array, Ints
 from tabee.views.colours import MISSING, NEUTRAL, PALETTE, cohort_colours, ramp
 from tabee.views.privacy.masking import Mask
 from tabee.views.sheet import named_levels

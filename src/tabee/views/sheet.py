@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tabee.columns.values import column_title, level_text, visible
-from tabee.engine.bins import Level
 from tabee.errors import TabeeError
 from tabee.results.cohorts import Cohort, Evidence
 from tabee.results.conditions import Rule
 from tabee.results.maps import Map
 from tabee.results.summary import MOST_CARDS, Summary
+from tabee.stats.bins import Level
 from tabee.views.colours import cohort_colours
 
 MOST_DRILLS = 12  # each is a whole run, and a report should take seconds

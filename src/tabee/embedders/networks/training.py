@@ -9,9 +9,9 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
-from tabee.engine.arrays import Array, Floats
 from tabee.errors import TabeeError, option
 from tabee.progress import progress_bar
+from tabee.stats.arrays import Array, Floats
 
 PATIENCE = 10
 MAX_HELD_OUT = 5000

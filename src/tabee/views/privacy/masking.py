@@ -9,8 +9,6 @@ import numpy as np
 
 from tabee.columns.readings import Column, Reading, natural_order
 from tabee.columns.values import column_title, cut_texts, level_text
-from tabee.engine.arrays import Array, Ints
-from tabee.engine.bins import RARE_LEVEL_ROWS, Level, Levels
 from tabee.errors import listing
 from tabee.model.describing import Description
 from tabee.options import Options
@@ -23,6 +21,8 @@ from tabee.results.scorecard import Scorecard
 from tabee.results.summary import Summary, summarise
 from tabee.rules import wording
 from tabee.rules.predicates import And, Between, OneOf, Or, Predicate
+from tabee.stats.arrays import Array, Ints
+from tabee.stats.bins import RARE_LEVEL_ROWS, Level, Levels
 from tabee.views.privacy.policy import HIDDEN, Policy
 
 AnyFilter = TypeVar("AnyFilter", bound=Filter)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from tabee.columns.keys import names_a_person
 from tabee.columns.terms import WORDS, is_gram
-from tabee.engine.bins import FEW_VALUES
+from tabee.stats.bins import FEW_VALUES
 from tabee.views.privacy.lexicon import FAMOUS, LETTERS, WELL_KNOWN, lexicon, namesakes, plain
 
 Kind = str  # "name", "address", "e-mail", "phone", "number" or "key"

@@ -11,11 +11,11 @@ import pyarrow as pa
 
 from tabee.columns.readings import Column, Reading, with_flags
 from tabee.columns.terms import WORDS
-from tabee.engine.arrays import Floats, Ints
-from tabee.engine.bins import FEW_VALUES, RARE_LEVEL_ROWS, Levels, Ranges
 from tabee.inputs.arrow import decoded, to_numpy
 from tabee.model.sample import MapSample
 from tabee.results.scorecard import Scorecard
+from tabee.stats.arrays import Floats, Ints
+from tabee.stats.bins import FEW_VALUES, RARE_LEVEL_ROWS, Levels, Ranges
 
 NEARLY_ALL = 0.9  # two people may share a name, and a few cells may be misspelled
 TEXTS_OF_A_WORD = 12

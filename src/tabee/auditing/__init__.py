@@ -1,5 +1,0 @@
-"""`tabee.audit`: checks that read an explanation and its coverage for flaws."""
-
-from tabee.auditing.audit import Audit, audit
-
-__all__ = ["Audit", "audit"]

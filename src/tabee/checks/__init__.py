@@ -1,0 +1,1 @@
+"""Look for flaws in an embedding, and for drift in new rows."""

@@ -1,0 +1,146 @@
+"""A downstream model's loss on each row, from the user's errors or predictions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tabee.backends.batch import Batch
+from tabee.checks.audit import thresholds
+from tabee.data.record import Data
+from tabee.errors import TabeeError, option
+from tabee.inputs.arrow import as_floats, decoded
+from tabee.inputs.matching import comparable
+from tabee.model.rows import HELD_ROWS
+from tabee.probing.evaluation import Evaluation, held_out, numbers_of
+from tabee.stats.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """The rows that have a loss.
+
+    Attributes:
+        losses: Each row's loss.
+        calls: For predictions of two classes: 1 where the model names the row's class, -1 where it
+            names the other, and 0 where it names neither. A score names the nearer class.
+    """
+
+    batch: Batch
+    losses: Floats
+    calls: Floats | None
+
+
+@dataclass(frozen=True, eq=False)
+class Mean:
+    """The mean of some losses, or the rate of an event if they are `flags` of 0 and 1."""
+
+    values: Floats
+    flags: bool
+
+    @property
+    def rows(self) -> int:
+        return len(self.values)
+
+    @property
+    def value(self) -> float:
+        return float(self.values.mean())
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """95%: Wilson's for a rate, and the normal one for a loss."""
+        from scipy.stats import binomtest
+
+        if self.flags:
+            test = binomtest(int(self.values.sum()), self.rows)
+            low, high = test.proportion_ci(method="wilson")
+            return float(low), float(high)
+        half = float(1.96 * self.values.std() / np.sqrt(self.rows))
+        return self.value - half, self.value + half
+
+    @property
+    def noun(self) -> str:
+        return "error rate" if self.flags else "mean loss"
+
+    def spell(self, figure: float) -> str:
+        if self.flags:
+            return f"{figure:.1%}"
+        return f"{figure:,.0f}" if 100 <= abs(figure) < 1e15 else f"{figure:.3g}"
+
+    def __str__(self) -> str:
+        return self.spell(self.value)
+
+    @property
+    def interval_text(self) -> str:
+        return " to ".join(map(self.spell, self.interval))
+
+
+def are_flags(losses: Floats) -> bool:
+    return bool(np.isin(losses, (0, 1)).all())
+
+
+def exceeds(ours: Floats, others: Floats, sure: float, factor: float = thresholds.WORSE) -> bool:
+    """Whether our mean is `factor` times the others', and above it by `sure` standard errors."""
+    if min(len(ours), len(others)) < thresholds.ERROR_ROWS:
+        return False
+    excess = ours.mean() - others.mean()
+    # The larger variance serves both sides, since losses are skewed.
+    error = np.sqrt(max(ours.var(), others.var()) * (1 / len(ours) + 1 / len(others)))
+    return bool(excess > sure * error and excess > (factor - 1) * abs(others.mean()))
+
+
+def read_outcomes(data: Data, sample: Evaluation) -> Outcomes:
+    source, roles, calls = held_out(data), data.roles, None
+    batch = source.sample(min(HELD_ROWS, 2**26 // source.dimensions), sample.seed)
+    if "errors" in roles:
+        losses = numbers_of(batch, roles["errors"], "errors")
+    else:
+        losses, calls = _judge(batch, roles["predictions"], sample)
+    if np.isinf(losses).any():
+        raise TabeeError(
+            f"the loss is infinite in row {batch.row_numbers[np.isinf(losses)][0]}, so no mean "
+            "can be taken. Cap it, as with np.minimum(loss, 50)."
+        )
+    known = np.flatnonzero(~np.isnan(losses))
+    if not len(known):
+        raise TabeeError(
+            f"no row has an error or a prediction to judge. Check {option('errors')}, "
+            f"{option('predictions')} and {option('test')}."
+        )
+    return Outcomes(
+        batch.select(known), losses[known].astype(float), None if calls is None else calls[known]
+    )
+
+
+def _judge(batch: Batch, name: str, sample: Evaluation) -> tuple[Floats, Floats | None]:
+    """The losses and the calls of the predictions in a column."""
+    assert sample.schema.target is not None
+    truth, classes = sample.schema.target.reading.read(batch.table), sample.task.classes
+    if classes and not _are_chances(truth, batch.table[name]):
+        theirs, ours = _comparable(truth, batch.table[name])
+        losses = as_floats(pc.not_equal(theirs, ours))
+        calls = np.where(losses == 0, 1.0, -as_floats(pc.is_in(ours, theirs)))
+    else:
+        values, scores = as_floats(truth), numbers_of(batch, name, "predictions")
+        losses, middle = np.abs(scores - values), (np.nanmin(values) + np.nanmax(values)) / 2
+        calls = np.where((scores >= middle) == (values > middle), 1.0, -1.0)
+    return losses, calls if classes == 2 else None
+
+
+def _are_chances(truth: pa.Array, predicted: pa.ChunkedArray) -> bool:
+    """Whether predictions of a target with few values are numbers between those, not its labels."""
+    theirs, ours = _comparable(truth, predicted)
+    if 2 * pc.is_in(ours, theirs).true_count >= len(ours) - ours.null_count:
+        return False
+    if pa.types.is_floating(predicted.type) and pa.types.is_primitive(decoded(truth).type):
+        return True
+    given, wanted = (str(side.drop_null()[0].as_py()) for side in (predicted, truth))
+    raise TabeeError(
+        f"predictions has values such as {given!r}, but the target's are such as {wanted!r}. Pass "
+        f"the predicted labels, or a loss per row as {option('errors')}."
+    )
+
+
+def _comparable(truth: pa.Array, predicted: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:
+    return comparable(pa.table({"": truth}), pa.table({"": predicted}))

@@ -1,0 +1,117 @@
+"""Levels of a category that the explained rows did not have."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from tabee.backends.batch import Batch
+from tabee.checks.drift import thresholds
+from tabee.checks.drift.changes import Change, before_and_now, figures
+from tabee.checks.drift.histograms import Histograms
+from tabee.checks.drift.rare_levels import many_new_levels
+from tabee.checks.drift.sets import Sets, SharedColumn
+from tabee.columns.readings import Column
+from tabee.columns.values import column_title, percent
+from tabee.errors import counted
+from tabee.inputs.arrow import decoded
+from tabee.phrases import Phrase, listed
+from tabee.results.findings import Finding
+from tabee.results.quotes import Value
+from tabee.rules.predicates import OneOf
+from tabee.stats.arrays import Bools, Floats
+from tabee.stats.bins import MAX_LEVELS, RARE_LEVEL_ROWS, Level, Levels
+
+MOST_TALLIED = 1000  # levels in each batch; a rarer one is under `LEAST_NEW_LEVEL`
+
+
+def new_levels(sets: Sets) -> Iterator[Change]:
+    categories = [own for own in sets.columns if isinstance(own.column.bins, Levels)]
+    least = max(RARE_LEVEL_ROWS, thresholds.LEAST_NEW_LEVEL * sets.source.rows)
+    suspects = [own for own in categories if own.counts.new[own.unseen_bins].sum() >= least]
+    if not suspects:
+        return
+    unseen = [(own.column, own.unseen_bins) for own in suspects]
+    tally = sets.source.total(functools.partial(_tally, unseen))
+    rows = np.concatenate([(c.counts.old + c.counts.new)[:-2] for c in categories])
+    # For each old level, the chance that all its rows would have fallen among the new ones.
+    share = sets.source.rows / (sets.source.rows + sets.old_rows)
+    rivals = np.concatenate([_chances_of_seeming_new(c.counts, share) for c in categories])
+
+    def is_new(own: SharedColumn, count: int) -> bool:
+        before = _most_rows_before(own, sets)
+        old, new = np.array([[before, sets.old_rows - before], [count, sets.source.rows - count]])
+        chance = Histograms(old, new, own.counts.inflation).exact_p_value()
+        # Tarone's correction: only a level with enough rows could have looked as new by chance.
+        others = chance * (rows >= count).sum() if before else rivals[rivals <= chance].sum()
+        return bool(chance + others < thresholds.LEVEL_ALPHA)
+
+    for own in suspects:
+        unlisted = {
+            level: count
+            for (name, level), count in tally.most_common()
+            if name == own.name and count >= least
+        }
+        found = {level: count for level, count in unlisted.items() if is_new(own, count)}
+        if together := many_new_levels(own, sum(found.values()), sets):
+            yield together
+        elif found:
+            yield _change(own, found, sets)
+        elif unlisted and not _most_rows_before(own, sets):
+            change = _change(own, unlisted, sets)
+            advice = "So few rows could be chance. Check again with more."
+            yield replace(change, finding=replace(change.finding, severity="info", advice=advice))
+
+
+def _chances_of_seeming_new(counts: Histograms, new_share: float) -> Floats:
+    rows = (counts.old + counts.new)[:-2][counts.old[:-2] > 0]
+    chances: Floats = new_share ** np.ceil(rows / counts.inflation)
+    return chances
+
+
+def _tally(unseen: Sequence[tuple[Column, Bools]], batch: Batch) -> Counter[tuple[str, Level]]:
+    tally: Counter[tuple[str, Level]] = Counter()
+    for column, bins in unseen:
+        values = column.reading.read(batch.table).filter(bins[column.encode(batch.table)])
+        levels, counts = pc.value_counts(decoded(values)).flatten()
+        top = np.argsort(-counts.to_numpy(), kind="stable")[:MOST_TALLIED]
+        keys = ((column.name, level) for level in levels.take(top).to_pylist())
+        tally.update(dict(zip(keys, counts.take(top).to_pylist(), strict=True)))
+    return tally
+
+
+def _most_rows_before(own: SharedColumn, sets: Sets) -> float:
+    """The most explained rows that one level can have had without getting a bin of its own."""
+    listed, other = own.counts.old[:-2], own.counts.old[-2]
+    sampled = sets.fitted_share
+    in_sample = listed.min() * sampled if len(listed) == MAX_LEVELS else RARE_LEVEL_ROWS - 1
+    if sampled < 1:  # the sample may have held fewer of them than its share
+        in_sample += 4 * np.sqrt(in_sample)
+    return float(min(other, np.ceil(in_sample / sampled)))
+
+
+def _change(own: SharedColumn, found: dict[Level, int], sets: Sets) -> Change:
+    title, share = column_title(own.name), sum(found.values()) / sets.source.rows
+    values = [Value(own.column.reading, level, rows) for level, rows in found.items()]
+    before = _most_rows_before(own, sets)
+    had = f"At most {before:,.0f} explained rows had" if before else "No explained row had"
+    message = Phrase(
+        f"{title} has {'a new level' if len(found) == 1 else counted(len(found), 'new level')}, ",
+        listed(values, 3),
+        f", on {percent(share)} of the rows. ",
+        f"{had} {'it' if len(found) == 1 else 'any one of them'}.",
+    )
+    finding = Finding(
+        "new_level",
+        "warning",
+        (own.name,),
+        message,
+        "Check for a new spelling of an old level. If it is truly new, see how the model treats a "
+        "level that it was not trained on.",
+        figures(share, 0, share),
+        before_and_now("new levels", 0, share),
+    )
+    return Change(finding, own, OneOf(own.column.reading, tuple(found)).mask(sets.sample.table))

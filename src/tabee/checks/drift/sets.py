@@ -1,0 +1,188 @@
+"""The explained rows and the new ones, counted and sampled by the same model."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tabee.backends.batch import Batch
+from tabee.backends.source import Source
+from tabee.checks.drift import thresholds
+from tabee.checks.drift.histograms import Histograms
+from tabee.columns.readings import Column, with_flags
+from tabee.model.count import count, label
+from tabee.model.model import UNASSIGNED, Model
+from tabee.model.sample import MAP_ROWS, MapSample, comparable_points, sample_size
+from tabee.results.scorecard import Scorecard
+from tabee.stats.arrays import Bools, Floats, Ints, group_sums
+from tabee.stats.bins import MAX_LEVELS, Levels
+from tabee.stats.repeats import Repeats, fingerprints
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A column or the cohorts: the histograms of all rows, and the bin of each sampled row."""
+
+    counts: Histograms
+    old_codes: Ints
+    new_codes: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class SharedColumn(Variable):
+    """A column that both sets have."""
+
+    column: Column
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def origin(self) -> str:
+        """The user's column, which for a word or a tag is its text."""
+        return self.column.reading.origin
+
+    @property
+    def unseen_bins(self) -> Bools:
+        """Of a category: the levels that were declared and had no rows, and "other"."""
+        return np.append(self.counts.old[:-2] == 0, [True, False])
+
+    @property
+    def fair_counts(self) -> Histograms:
+        """With rare levels under "other". They owe their bins to luck, so they seem to shrink."""
+        bins, counts = self.column.bins, self.counts
+        if not isinstance(bins, Levels) or bins.ordered:
+            return counts
+        least = float(thresholds.LEAST_EXPECTED_OLD)
+        if bins.other == MAX_LEVELS:  # then luck chose among levels as common as the rarest listed
+            rarest = counts.old[:-2].min() / counts.inflation
+            least = max(least, rarest + 4 * np.sqrt(rarest))
+        kept = np.append(counts.common(least)[:-1], True)
+        return counts.regrouped(np.where(kept, np.arange(bins.size), bins.other), bins.size)
+
+
+@dataclass(frozen=True, eq=False)
+class Sets:
+    """Both sets of rows. Counts are of all rows, and the rest is from a uniform sample of each.
+
+    cohorts, points: None if they cannot be had for both sets. The explained rows' points are first.
+    aligned: the places in each sample of the rows that have the same position in their tables.
+    inflation: as in `Histograms`, for a variable that follows from the vector.
+    """
+
+    model: Model
+    source: Source
+    sample: Batch
+    old_rows: int
+    columns: list[SharedColumn]
+    cohorts: Variable | None
+    points: tuple[Floats, Floats] | None
+    aligned: tuple[Ints, Ints]
+    inflation: float
+
+    @property
+    def fitted_share(self) -> float:
+        """The share of the explained rows from which the bins were chosen."""
+        return min(sample_size(self.source) / self.old_rows, 1)
+
+
+def gather(card: Scorecard, k: int, drawn: MapSample, source: Source) -> Sets:
+    """Count and sample the new rows. `source` may lack columns, and vectors of the right width."""
+    model = card.model
+    sample, uniform = source.sample(MAP_ROWS, model.options.seed), slice(drawn.uniform_rows)
+    present = set(sample.table.column_names)
+    places = [j for j, c in enumerate(model.schema.with_target) if {*c.reading.sources} <= present]
+    grouping = model.grouping if model.grouping and model.grouping.name in present else None
+    columns = [model.schema.with_target[j] for j in places]
+    counting = _counting_model(model, [*columns, *filter(None, [grouping])], source, present)
+    sample = replace(sample, table=with_flags(sample.table, (c.reading for c in columns)))
+    counts = count(counting, source)
+    totals = {name: table[: counting.sizes[0]].sum(axis=0) for name, table in counts.tables.items()}
+    points = None
+    if counting.geometry and drawn.comparable is not None:
+        points = drawn.comparable[uniform], comparable_points(sample, model)
+    old_rows = int(card.sizes(k).sum())
+    repeats = _Repetition(drawn.points[uniform], points, old_rows, source.rows)
+
+    def variable(old: Floats, new: Floats, old_codes: Ints, new_codes: Ints) -> Variable:
+        inflation = repeats.inflation(old_codes, new_codes)
+        return Variable(Histograms(old, new, inflation), old_codes, new_codes)
+
+    shared = []
+    for j, column in zip(places, columns, strict=True):
+        codes = drawn.codes[j, uniform], column.encode(sample.table)
+        own = variable(card.tables[j].totals, totals[column.name], *codes)
+        shared.append(SharedColumn(own.counts, *codes, column))
+    cohorts, partition = None, model.partition(k)
+    sizes, labels = card.sizes(k).astype(float), partition.number(drawn.labels)[uniform]
+    if grouping:  # labels that the explained rows did not have count as unassigned
+        bins = np.minimum(np.arange(grouping.bins.size), grouping.bins.size - 2)
+        new = group_sums(totals[grouping.name], bins, grouping.bins.size - 1)
+        old = sizes if partition.names[-1] == UNASSIGNED else np.append(sizes, 0)
+        cohorts = variable(old, new, labels, bins[grouping.encode(sample.table)])
+    elif not counting.grouping:
+        new = counts.sizes[model.places(partition)]
+        cohorts = variable(sizes, new, labels, partition.number(label(model, sample)))
+    _, *aligned = np.intersect1d(drawn.positions[uniform], sample.row_numbers, return_indices=True)
+    return Sets(
+        model,
+        source,
+        sample,
+        old_rows,
+        shared,
+        cohorts,
+        points,
+        (aligned[0], aligned[1]),
+        repeats.inflation(),
+    )
+
+
+def _counting_model(
+    model: Model, columns: list[Column], source: Source, present: set[str]
+) -> Model:
+    """The model for these columns. It puts all rows in one cohort, unless their vectors can."""
+    fits = model.geometry and model.geometry.space.dimensions == source.dimensions
+    if model.projection:
+        fits = {*model.projection.sources} <= present
+    one_cohort = Column(columns[0].reading, Levels(()))
+    return replace(
+        model,
+        schema=replace(model.schema, columns=tuple(columns), target=None),
+        geometry=model.geometry if fits else None,
+        grouping=None if fits and not model.grouping else one_cohort,
+    )
+
+
+class _Repetition:
+    """How much rows that repeat a vector, such as one customer's orders, add to the noise.
+
+    They add none as far as the same vectors recur in both sets.
+    """
+
+    def __init__(
+        self, mapped: Floats, points: tuple[Floats, Floats] | None, old_rows: int, new_rows: int
+    ) -> None:
+        self._sides: list[tuple[Repeats, Ints, int]] = []
+        self._turnover = 1.0
+        for own, rows in zip(points or [mapped], (old_rows, new_rows), strict=False):
+            if own.shape[1]:
+                self._sides.append((Repeats(own, rows), fingerprints(own), rows))
+        if points:
+            old, new = np.split(fingerprints(np.vstack(points)), [len(points[0])])
+            copies = np.unique(old, return_counts=True)[1]
+            self._turnover -= min(np.isin(new, old).sum() / len(new) / _repeated_share(copies), 1)
+
+    def inflation(self, *codes: Ints) -> float:
+        """The design effect of a variable with these codes in each sample, or else the largest."""
+        extra = 0.0
+        for side, (repeats, hashes, rows) in enumerate(self._sides):
+            if repeats.matter:
+                own = codes[side] if codes else np.unique(hashes, return_inverse=True)[1]
+                if (weights := repeats.weights(own)) is not None:
+                    copies = (1 / weights - 1).mean() * (rows - 1) / (len(own) - 1)
+                    extra = max(extra, float(copies))
+        return 1 + extra * self._turnover
+
+
+def _repeated_share(copies: Ints) -> float:
+    return float(max(copies[copies > 1].sum(), 1) / copies.sum())

@@ -1,0 +1,1 @@
+"""Find the cohorts: k-means, clear groups, pockets, and how well they recur."""

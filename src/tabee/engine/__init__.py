@@ -1,1 +1,0 @@
-"""The mathematics, on arrays alone: no files and no printing."""

@@ -1,0 +1,1 @@
+"""Rules as SQL, in several dialects."""

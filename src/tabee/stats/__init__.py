@@ -1,0 +1,1 @@
+"""Statistics on arrays: bins, units, tests, subsamples, neighbours and probes."""

@@ -1,0 +1,211 @@
+"""Rows in order: slow change is not evidence, but change at the same rows is."""
+
+import functools
+from collections.abc import Callable, Sequence
+from itertools import compress, pairwise
+
+import numpy as np
+
+from tabee.stats.arrays import Bools, Floats, Ints, blocks, centred, group_sums, squared_norms
+from tabee.stats.bins import FEW_VALUES
+from tabee.stats.covariates import Covariate
+from tabee.stats.sampling import subsample
+from tabee.stats.steps import ColumnSteps, shortened
+from tabee.surrogate.design import Design, make_design
+
+ROWS = 2048  # on which the rotations are tried,
+DIMENSIONS = 8  # in this many principal components
+FEW_PAIRS = 512  # enough to clear most columns of a sound table, at a fraction of the cost
+LEAST_CORRELATION = 0.1  # between neighbours; less inflates a test statistic by under a quarter
+NOISE = 3.0  # standard errors by which a correlation must exceed zero
+ALPHA = 0.005  # that any unrelated column is cleared, in each of the three tests of its steps
+ROTATIONS = 15  # from a tenth to nine tenths of the rows
+BEYOND_ROTATIONS = 3.0  # a real column accounts for this many times the best rotation's variance
+MOST_CLASSES = 12  # more level stretches than this are blocks, not the classes of a sorted table
+MOST_BLOCKS = 64  # with more, there are enough steps between them for the test of steps
+FEWEST_CLASS_ROWS = 10  # on average; fewer could be cut from any series
+JUMP = 0.8  # the share of the way between two classes that is made in one step
+SMOOTH = 0.8  # between neighbouring steps; the gaps in a sorted sample correlate by up to about 0.5
+UNEVEN = 0.01  # steps that vary by less than this share are even, as those of dates are
+_BLOCK_COLUMNS = 128
+
+
+def is_serial(points: Floats, bias: float = 0) -> bool:
+    """Whether neighbouring rows are more alike than others. The points must be centred.
+
+    `bias` is what was taken from their correlation, as by subtracting the means of runs.
+    """
+    total = float(np.vdot(points, points))
+    least = max(LEAST_CORRELATION, NOISE / np.sqrt(len(points) * min(points.shape[1], 4)))
+    return bool(np.vdot(points[1:], points[:-1]) > (least - bias) * total and total > 0)
+
+
+def slow_columns(points: Floats, covariates: Sequence[Covariate]) -> tuple[str, ...]:
+    """The columns whose relation to the points is no more than their slow change gives by chance.
+
+    `points` are centred, and in table order. Two unrelated series that both change slowly look
+    related, because they hold few independent values. A slowly changing column is cleared if its
+    steps from row to row go with the points' steps, if it accounts for far more than it does with
+    the points rotated, or if the table is merely sorted.
+    """
+    if not is_serial(points):
+        return ()
+    level = ALPHA / max(len(covariates), 1)
+    slow: list[Covariate] = []
+    for block in blocks(len(covariates), _BLOCK_COLUMNS):
+        suspects = _without_agreeing_steps(points, covariates[block], FEW_PAIRS, level)
+        suspects = [c for c in suspects if _changes_slowly(c.codes) and not _sorts_the_rows(c)]
+        suspects = _without_agreeing_steps(points, suspects, 4 * FEW_PAIRS, level)
+        slow += _without_agreeing_steps(points, suspects, len(points), level)
+    if not slow:
+        return ()
+    rows = subsample(len(points), ROWS)
+    keys = [c.codes[rows] for c in covariates if _sorts_the_rows(c)]
+    some, slow = centred(_narrowed(points[rows])), [c.select(rows) for c in slow]
+    classes = functools.cache(lambda: _classes(some, keys))
+    names = []
+    for block in blocks(len(slow), _BLOCK_COLUMNS):
+        design = make_design(slow[block])
+        cleared = _beats_rotations(some, design)
+        for covariate, clear in zip(slow[block], cleared, strict=True):
+            if not (clear or _follows_sorting(some, covariate, classes)):
+                names.append(covariate.name)
+    return tuple(names)
+
+
+def _without_agreeing_steps(
+    points: Floats, covariates: Sequence[Covariate], pairs: int, level: float
+) -> list[Covariate]:
+    if not covariates:
+        return []
+    first = subsample(len(points) - 1, pairs)
+    steps = shortened(points[first + 1].astype(float) - points[first])
+    earlier = shortened(points[first].astype(float) - points[(first - 1).clip(0)])
+    # Steps that are correlated, as on a smooth curve, are fewer than they seem (Bartlett, 1935).
+    alike = min((np.vdot(steps, earlier) / (np.vdot(steps, steps) or 1)) ** 2, 0.999)
+    changes = ColumnSteps(covariates, first, first + 1)
+    statistics = changes.statistics(steps) * (1 - alike) / (1 + alike)
+    return list(compress(covariates, changes.p_values(statistics, steps) >= level))
+
+
+def _changes_slowly(codes: Ints) -> bool:
+    """Whether neighbours share a bin, or have near bins, more often than by chance."""
+    ranks = codes.astype(np.float32)
+    ranks -= ranks.mean()
+    if is_serial(ranks[:, None]):
+        return True
+    by_chance = float(np.square(np.bincount(codes) / len(codes)).sum())
+    beyond = np.count_nonzero(codes[1:] == codes[:-1]) / (len(codes) - 1) - by_chance
+    noise = NOISE * np.sqrt(by_chance * (1 - by_chance) / len(codes))
+    return bool(beyond > max(LEAST_CORRELATION * (1 - by_chance), noise))
+
+
+def _sorts_the_rows(covariate: Covariate) -> bool:
+    """A smooth series may only rise too, but its steps change slowly, as a sort key's do not."""
+    if not _is_sort_key(covariate.codes):
+        return False
+    if covariate.values is None:
+        return True
+    with np.errstate(invalid="ignore", over="ignore"):
+        steps = np.diff(covariate.values / (np.abs(covariate.values).max() or 1))
+        varying = steps - steps.mean()
+        smooth = varying[1:] @ varying[:-1] > SMOOTH * (varying @ varying)
+        return not (smooth and varying.std() > UNEVEN * abs(steps.mean()))
+
+
+def _is_sort_key(codes: Ints) -> bool:
+    """Whether each bin is one run of rows. Of many levels, the rare ones share a scattered bin."""
+    runs = np.bincount(codes[np.append(True, codes[1:] != codes[:-1])])
+    bins, scattered = np.count_nonzero(runs), np.count_nonzero(runs > 1)
+    return bool(bins > 1 and scattered <= (bins > FEW_VALUES))
+
+
+def _narrowed(points: Floats) -> Floats:
+    if points.shape[1] <= DIMENSIONS:
+        return points
+    narrow: Floats = points @ np.linalg.eigh(points.T @ points).eigenvectors[:, -DIMENSIONS:]
+    return narrow
+
+
+def _beats_rotations(points: Floats, design: Design) -> Bools:
+    offsets = np.linspace(0.1, 0.9, ROTATIONS) * len(points)
+    by_chance = np.max([design.explained(np.roll(points, int(by), 0)) for by in offsets], axis=0)
+    beats: Bools = design.explained(points) > BEYOND_ROTATIONS * by_chance
+    return beats
+
+
+def _follows_sorting(
+    points: Floats, covariate: Covariate, find_classes: Callable[[], tuple[Ints | None, bool]]
+) -> bool:
+    """Whether the rows are in no order within the column's own bins, or within the classes."""
+    codes = covariate.codes.astype(np.intp)
+    if _shuffled_within(points, codes):
+        return True
+    classes, keyed = find_classes()
+    if classes is None or not _shuffled_within(codes[:, None].astype(float), classes):
+        return False
+    few = len(np.unique(classes)) <= MOST_CLASSES
+    return few or keyed or _like_blocks_share_a_bin(points, codes, classes)
+
+
+def _like_blocks_share_a_bin(points: Floats, codes: Ints, runs: Ints) -> bool:
+    """An F-test with each block as one row, as when several files are each sorted by class."""
+    from scipy.special import fdtrc
+
+    _, runs = np.unique(runs, return_inverse=True)
+    modes = group_sums(np.eye(codes.max() + 1)[codes], runs, runs.max() + 1).argmax(axis=1)
+    # Neighbours in one bin are one block, since they would be alike in any slow series.
+    changes = np.append(True, modes[1:] != modes[:-1])
+    runs, modes = (changes.cumsum() - 1)[runs], modes[changes]
+    sizes = np.bincount(runs)
+    means = centred(group_sums(points, runs, len(sizes)) / sizes[:, None])
+    _, bins, counts = np.unique(modes, return_inverse=True, return_counts=True)
+    left = means - (group_sums(means, bins, len(counts)) / counts[:, None])[bins]
+    within, freedom = np.vdot(left, left), (len(counts) - 1, len(sizes) - len(counts))
+    if min(freedom) < 1:
+        return False
+    ratio = (np.vdot(means, means) - within) / freedom[0] / max(within / freedom[1], 1e-30)
+    return bool(fdtrc(*freedom, ratio) < ALPHA**2)
+
+
+def _classes(points: Floats, keys: Sequence[Ints]) -> tuple[Ints | None, bool]:
+    """Stretches of rows within which the points are in no order, as in a table sorted by class.
+
+    They are a sort key's runs, which the flag tells, or else found by binary segmentation.
+    """
+    for key in keys:
+        if _shuffled_within(points, key):
+            return key, True
+    sums, edges = np.vstack([np.zeros(points.shape[1]), points.cumsum(axis=0)]), [0, len(points)]
+    best_cut = functools.cache(functools.partial(_best_cut, sums))
+    for _ in range(min(MOST_BLOCKS, len(points) // FEWEST_CLASS_ROWS) - 1):
+        cuts = [best_cut(start, stop) for start, stop in pairwise(edges) if stop - start > 1]
+        edges = sorted([*edges, max(cuts)[1]])
+        classes = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
+        if _shuffled_within(points, classes):
+            return classes if _are_jumps(points, np.array(edges[1:-1]), classes) else None, False
+    return None, False
+
+
+def _are_jumps(points: Floats, cuts: Ints, classes: Ints) -> bool:
+    """Whether the points cross from one class's mean to the next at once, and do not drift."""
+    means = group_sums(points, classes, len(cuts) + 1) / np.bincount(classes)[:, None]
+    gaps = np.diff(means, axis=0)
+    return bool(np.vdot(points[cuts] - points[cuts - 1], gaps) > JUMP * np.vdot(gaps, gaps))
+
+
+def _best_cut(sums: Floats, start: int, stop: int) -> tuple[float, int]:
+    """The sum of squares that one cut of a stretch accounts for at most, and its place."""
+    before, rows = np.arange(1, stop - start), stop - start
+    ahead = sums[start + 1 : stop] - sums[start] - np.outer(before / rows, sums[stop] - sums[start])
+    gains = squared_norms(ahead) * rows / (before * (rows - before))
+    return float(gains.max()), start + 1 + int(gains.argmax())
+
+
+def _shuffled_within(points: Floats, groups: Ints) -> bool:
+    """Whether the points less their group's mean are in no order, or are only rounding."""
+    counts = np.bincount(groups).clip(1)[:, None]
+    left = points - (group_sums(points, groups, len(counts)) / counts)[groups]
+    if np.vdot(left, left) <= 1e-12 * np.vdot(points, points):
+        return True
+    return not is_serial(left, bias=np.count_nonzero(np.bincount(groups)) / len(points))

@@ -1,0 +1,1 @@
+"""Regress the vectors on the columns, and read the drivers from that."""

@@ -1,0 +1,1 @@
+"""What makes or changes vectors before they are clustered."""
