@@ -18,7 +18,7 @@ from xgboost import XGBClassifier, XGBRegressor
 import tabee
 from tabee import embedders
 from tabee.embedders.skipgram import TokenVectors
-from tabee.inputs.files import as_table
+from tabee.inputs.conversion import as_table
 
 # The target, and the rows that fit the embedder, train XGBoost and test it.
 TABLES = {

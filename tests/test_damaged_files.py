@@ -13,7 +13,7 @@ import pytest
 
 import tabee
 from tabee.inputs import compression
-from tabee.inputs.files import as_table
+from tabee.inputs.conversion import as_table
 from tabee.inputs.parquet import find_files
 
 STEP = np.arange(60)

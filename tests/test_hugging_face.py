@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import tabee
-from tabee.inputs.files import as_table
+from tabee.inputs.conversion import as_table
 
 PETS = ["cat", "dog", "owl"]
 GROUP = np.arange(90) % 3

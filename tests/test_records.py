@@ -11,7 +11,7 @@ import pytest
 
 import tabee
 from tabee.inputs import json_files
-from tabee.inputs.files import as_table
+from tabee.inputs.conversion import as_table
 
 GROUP = np.arange(90) % 3
 VECTORS = (np.eye(3)[GROUP] * 9 + np.random.default_rng(0).normal(size=(90, 3))).tolist()

@@ -9,8 +9,8 @@ import pytest
 
 import tabee
 from tabee import TabeeError
+from tabee.inputs.conversion import as_table
 from tabee.inputs.embeddings import as_embedding
-from tabee.inputs.frames import from_memory
 
 ROWS = 400
 rng = np.random.default_rng(0)
@@ -33,7 +33,7 @@ def labels():
 
 
 def dimensions(embedding, table=TABLE):
-    return as_embedding(embedding, (), table=from_memory(table).data).vectors.names
+    return as_embedding(embedding, (), table=as_table(table).data).vectors.names
 
 
 @pytest.mark.parametrize("in_table", [False, True])

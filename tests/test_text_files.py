@@ -11,8 +11,8 @@ import pytest
 
 import tabee
 from tabee.inputs import spellings
+from tabee.inputs.conversion import as_table
 from tabee.inputs.delimited import split_cells
-from tabee.inputs.files import as_table
 from tabee.inputs.grids import from_grid
 from tabee.inputs.text import decode
 

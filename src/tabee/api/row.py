@@ -17,10 +17,9 @@ from tabee.columns.readings import Reading, with_flags
 from tabee.columns.values import cell_text
 from tabee.errors import TabeeError, counted, listing
 from tabee.inputs.arrow import decoded, to_numpy
+from tabee.inputs.conversion import Kind, as_table, kind_of
 from tabee.inputs.embeddings import as_embedding
-from tabee.inputs.files import FileOptions, as_table
-from tabee.inputs.frames import from_memory, is_instance
-from tabee.inputs.records import flattened
+from tabee.inputs.files import FileOptions
 from tabee.inputs.vectors import Vectors, from_array
 from tabee.model.count import vector_blocks
 from tabee.model.model import Model
@@ -150,7 +149,7 @@ def new_vectors(given: Any, model: Model, table: Any = None) -> Vectors:
         assert vectors is not None
         return vectors
     names, width = model.dimensions, model.require_geometry("a new vector").space.dimensions
-    if is_instance(given, "pandas", "Series") and len(given) == len(names) > 1:
+    if kind_of(given) is Kind.PANDAS_SERIES and len(given) == len(names) > 1:
         given = given if given.dtype == object else given.to_frame().T  # one row of such a frame
     vectors = as_embedding(given, ()).vectors.in_order(names)
     if (vectors.rows, vectors.dimensions) == (width, 1):
@@ -249,11 +248,11 @@ def explain_new_row(
             "a new row needs its vector, as in explain_row(values, vector). For a row of the "
             "table, pass its position."
         )
-    if isinstance(row, Mapping) or is_instance(row, "pandas", "Series"):
+    if kind_of(row) in (Kind.COLUMNS, Kind.PANDAS_SERIES):
         import pandas as pd
 
         row = pd.DataFrame([dict(row.items())])  # pandas knows the types of its own scalars
-    values: pa.Table = flattened(from_memory(row)).data
+    values: pa.Table = as_table(row).data
     vectors = new_vectors(vector, result.model, values)
     if (len(values), vectors.rows) != (1, 1):
         raise TabeeError(

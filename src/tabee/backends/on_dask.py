@@ -9,7 +9,9 @@ import numpy as np
 from tabee.backends.streamed import Label, Visit, engine_errors
 from tabee.errors import TabeeError
 from tabee.inputs.arrow import is_tag_list
-from tabee.inputs.frames import Table, as_name, from_memory, unique_names
+from tabee.inputs.column_names import as_name, unique_names
+from tabee.inputs.frames import from_pandas
+from tabee.inputs.table import Table
 
 _AT_A_TIME = 16
 
@@ -115,4 +117,4 @@ class DaskPartitions:
 
 
 def _table(part: Any) -> Table:
-    return from_memory(part.reset_index(drop=True))
+    return from_pandas(part.reset_index(drop=True))

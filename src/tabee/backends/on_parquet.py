@@ -11,10 +11,11 @@ import pyarrow as pa
 from tabee.backends.streamed import Label, Visit
 from tabee.inputs.arrow import is_tag_list
 from tabee.inputs.embeddings import column_vectors
-from tabee.inputs.frames import Table, from_arrow
+from tabee.inputs.frames import from_arrow
 from tabee.inputs.metadata import Classes
 from tabee.inputs.parquet import ParquetFiles
 from tabee.inputs.records import field_places, fields_of, flattened
+from tabee.inputs.table import Table
 from tabee.stats.arrays import Ints
 from tabee.threads import thread_map
 

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from tabee.backends.memory import MOST_BATCH_ROWS
 from tabee.backends.streamed import Label, Visit, engine_errors
 from tabee.errors import TabeeError
-from tabee.inputs.frames import Table, unique_names
+from tabee.inputs.column_names import unique_names
+from tabee.inputs.table import Table
 
 _PIECE_BYTES = 1 << 25
 

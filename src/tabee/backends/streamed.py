@@ -21,8 +21,8 @@ from tabee.backends.memory import MOST_BATCH_ROWS
 from tabee.backends.source import Advance, Part, Value, add_up
 from tabee.errors import TabeeError
 from tabee.inputs.embeddings import column_vectors
-from tabee.inputs.frames import Table
 from tabee.inputs.naming import VectorColumns, as_tuple
+from tabee.inputs.table import Table
 from tabee.inputs.vectors import from_array
 from tabee.stats.arrays import Bools, Ints, blocks
 from tabee.stats.sampling import draw

@@ -7,7 +7,8 @@ from tabee.cli import flags
 from tabee.cli.flags import TableFile, Text, flag, keywords
 from tabee.cli.process import tell
 from tabee.errors import TabeeError, counted
-from tabee.inputs.files import FileOptions, as_table
+from tabee.inputs.conversion import as_table
+from tabee.inputs.files import FileOptions
 from tabee.options import one_of
 from tabee.stats.arrays import Floats
 from tabee.writing import atomic, check_output

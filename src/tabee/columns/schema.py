@@ -16,8 +16,8 @@ from tabee.data.record import Data
 from tabee.errors import TabeeError, listing, option
 from tabee.inputs import spellings
 from tabee.inputs.arrow import is_text, plain, to_numpy
+from tabee.inputs.column_names import find_column
 from tabee.inputs.formats import format_of
-from tabee.inputs.frames import find_column
 from tabee.inputs.metadata import Classes
 from tabee.options import Options
 from tabee.stats.arrays import Array

@@ -12,10 +12,14 @@ from tabee.backends.memory import MemorySource
 from tabee.data.record import Data, Select, case_twins, check_size, check_width
 from tabee.errors import TabeeError, counted
 from tabee.inputs.arrow import decoded, plain
+from tabee.inputs.column_names import find_column
+from tabee.inputs.conversion import Kind, as_table, kind_of
 from tabee.inputs.embeddings import Embedding
-from tabee.inputs.files import FileOptions, as_table
-from tabee.inputs.frames import Table, find_column, is_instance, pandas_labels, to_column
+from tabee.inputs.files import FileOptions
+from tabee.inputs.frames import pandas_labels
 from tabee.inputs.matching import Match, find_vectors, match
+from tabee.inputs.sequences import to_column
+from tabee.inputs.table import Table
 from tabee.inputs.vectors import Vectors, untensored
 
 
@@ -98,7 +102,8 @@ def _per_row(role: str, values: Any, table: Table) -> tuple[pa.Array, Match]:
             f"{role} has shape {values.shape}. Pass one value per row, in one dimension."
         )
     column = plain(to_column(values))
-    labels = pandas_labels(values.index) if is_instance(values, "pandas", "Series") else None
+    labelled = kind_of(values) is Kind.PANDAS_SERIES
+    labels = pandas_labels(values.index) if labelled else None
     if labels is None and len(column) != len(table.data):
         raise TabeeError(
             f"the table has {counted(len(table.data), 'row')} but {role} has "
@@ -106,7 +111,7 @@ def _per_row(role: str, values: Any, table: Table) -> tuple[pa.Array, Match]:
         )
     rows = Vectors(len(column), 0, lambda _: np.empty(0))
     with suppress(TabeeError):
-        found = match(table, Embedding(rows, labels, is_instance(values, "pandas", "Series")), [])
+        found = match(table, Embedding(rows, labels, labelled), [])
         if found.order is None:
             return column, found
         if table.index is not None:  # 0, 1, 2... may be the work of reset_index

@@ -15,8 +15,9 @@ from tabee.data.partitioned import find_partitions, stream
 from tabee.data.record import Data
 from tabee.errors import OtherLengthError, TabeeError, worded
 from tabee.inputs.annotated import unwrap
-from tabee.inputs.files import FileOptions, as_table, is_path
-from tabee.inputs.frames import as_names, find_column
+from tabee.inputs.column_names import as_names, find_column
+from tabee.inputs.conversion import as_table
+from tabee.inputs.files import FileOptions, is_path
 from tabee.inputs.naming import split_path
 from tabee.inputs.spellings import KINDS
 from tabee.options import Options, one_of

@@ -12,10 +12,11 @@ from tabee.backends.on_spark import SparkPartitions
 from tabee.backends.streamed import Layout, Partitions, StreamedSource
 from tabee.data.record import Data, Select, case_twins, check_size, check_width
 from tabee.errors import OtherLengthError, TabeeError, counted
+from tabee.inputs.column_names import find_column, unique_names
+from tabee.inputs.conversion import Kind, kind_of
 from tabee.inputs.embeddings import as_embedding
 from tabee.inputs.files import is_path
 from tabee.inputs.folders import refuse_foreign_folder
-from tabee.inputs.frames import find_column, is_instance, unique_names
 from tabee.inputs.matching import BY_POSITION
 from tabee.inputs.naming import VectorColumns, as_tuple, own_columns, whereabouts
 from tabee.inputs.parquet import PARQUET, find_files, is_parquet_set
@@ -118,9 +119,9 @@ def stream(
 
 
 def _on_cluster(frame: Any) -> Cluster | None:
-    if is_instance(frame, "dask.dataframe", "DataFrame"):
+    if (kind := kind_of(frame)) is Kind.DASK:
         return DaskPartitions(frame)
-    return SparkPartitions(frame) if is_instance(frame, "pyspark.sql", "DataFrame") else None
+    return SparkPartitions(frame) if kind is Kind.SPARK else None
 
 
 def _is_npy(embedding: Any) -> bool:

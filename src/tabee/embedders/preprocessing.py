@@ -14,8 +14,12 @@ from tabee.embedders.fields import Field
 from tabee.errors import TabeeError, counted, listing, option
 from tabee.inputs import spellings
 from tabee.inputs.arrow import is_text, plain
-from tabee.inputs.files import FileOptions, as_table
-from tabee.inputs.frames import Table, as_names, is_instance, to_column, unique_names
+from tabee.inputs.column_names import as_names, unique_names
+from tabee.inputs.conversion import as_table
+from tabee.inputs.files import FileOptions
+from tabee.inputs.libraries import is_instance
+from tabee.inputs.sequences import to_column
+from tabee.inputs.table import Table
 from tabee.options import Options
 from tabee.probing.features import feature
 from tabee.stats.arrays import Array, Ints

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from tabee.errors import TabeeError, listing
-from tabee.inputs.extras import library, reading
+from tabee.inputs.conversion import Kind, kind_of
 from tabee.inputs.files import is_path, opened
-from tabee.inputs.frames import is_instance
+from tabee.inputs.libraries import is_instance, library, reading
 from tabee.inputs.naming import own_columns
 from tabee.inputs.vectors import from_array
 from tabee.stats.arrays import Array, blocks
@@ -23,7 +23,7 @@ def unwrap(table: Any, embeddings: Sequence[Any], named: Sequence[Any]) -> tuple
 
     The genes among the `named` become columns of the table.
     """
-    if is_instance(table, "anndata", "AnnData"):
+    if kind_of(table) is Kind.ANNDATA:
         arrays = {**table.obsm, MATRIX: table.X}
         return _plain(table.obs, table.var_names, arrays, embeddings, named)
     if not (is_path(table) and Path(table).suffix.lower() == ".h5ad"):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tabee.errors import TabeeError, listing
-from tabee.inputs.extras import library, reading
+from tabee.inputs.libraries import library, reading
 
 Shape = tuple[int, ...]
 Arrays = dict[str, Any]

@@ -8,6 +8,9 @@ import pyarrow.compute as pc
 
 from tabee.stats.arrays import Array, Bools, Floats
 
+# What Arrow raises for values that it cannot convert.
+REFUSALS = (pa.ArrowException, OverflowError, TypeError, ValueError)
+
 
 def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     """One array, of a type that Arrow's kernels and NumPy both handle."""
@@ -97,3 +100,8 @@ def as_floats(column: pa.Array | pa.ChunkedArray) -> Floats:
 def spelled_out(values: pa.Array) -> pa.Array:
     texts = [None if value is None else str(value) for value in values.to_pylist()]
     return pa.array(texts, pa.large_string())
+
+
+def valid_text(text: str) -> str:
+    """Text that Arrow accepts: lone surrogates, which UTF-8 cannot hold, become escapes."""
+    return text.encode(errors="backslashreplace").decode()

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from tabee.errors import TabeeError, counted, listing
 from tabee.inputs.arrow import decoded, is_text
-from tabee.inputs.frames import Table
+from tabee.inputs.table import Table
 from tabee.inputs.vectors import Rows, Vectors, as_numbers, from_array, from_chunks, is_number
 from tabee.stats.arrays import Array, Ints, blocks
 from tabee.threads import thread_map

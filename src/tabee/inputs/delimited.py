@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from tabee.inputs.frames import Table
 from tabee.inputs.grids import from_grid
 from tabee.inputs.lookalikes import shows_measurement
 from tabee.inputs.quotes import positions, standardised, without_quoted
 from tabee.inputs.spaces import is_spaced, single_spaced
 from tabee.inputs.spellings import MISSING
+from tabee.inputs.table import Table
 from tabee.inputs.text import Text
 
 MAX_CELLS_IN_A_ROW = 120_000  # room for the most dimensions beside the most columns

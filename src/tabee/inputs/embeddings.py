@@ -15,27 +15,25 @@ from tabee.inputs import archives, exports, vectors, word2vec
 from tabee.inputs.arrow import decoded
 from tabee.inputs.binary import refuse_binary
 from tabee.inputs.cells import cell_vectors, holds_vectors
+from tabee.inputs.column_names import unique_names
+from tabee.inputs.conversion import Kind, as_table, kind_of
 from tabee.inputs.delimited import read_delimited
 from tabee.inputs.dimensions import among_numbers, dimension_columns
 from tabee.inputs.files import ARROW, JSON, WORKBOOK, FileOptions, is_path, opened, read_table
-from tabee.inputs.frames import (
-    Table,
-    from_memory,
-    is_instance,
-    own_labels,
-    pandas_labels,
-    unique_names,
-)
+from tabee.inputs.frames import from_columns, pandas_labels
 from tabee.inputs.naming import VectorColumns, as_tuple, named_columns, split_path
 from tabee.inputs.parquet import PARQUET
 from tabee.inputs.records import flattened
 from tabee.inputs.replies import is_records, unwrapped
 from tabee.inputs.spaces import evened
+from tabee.inputs.table import Table, own_labels
 from tabee.inputs.text import Text, decode, read_text
 from tabee.inputs.vectors import Vectors
 
 _ROW_TOKEN = rf"^{word2vec.ROW_PREFIX}(?P<row>\d{{1,18}})$"
 _GLIMPSE_BYTES = 1 << 16
+# Kinds that hold vectors in ways of their own, and are not read as a table of columns.
+_ARRAY_LIKE = (None, Kind.NUMPY, Kind.COLUMNS, Kind.RECORDS, Kind.DASK, Kind.ANNDATA)
 _UNREAD = {
     **dict.fromkeys(
         (".pt", ".pth", ".pkl", ".pickle", ".joblib"),
@@ -96,12 +94,13 @@ def column_vectors(table: Table, columns: VectorColumns) -> Vectors:
 
 
 def _from_memory(embedding: Any, known: _Known) -> Embedding:
-    if is_instance(embedding, "pandas", "DataFrame") and (array := _one_array(embedding, known)):
-        return Embedding(array, pandas_labels(embedding.index), labelled=True)
     if isinstance(embedding, pa.Array | pa.ChunkedArray):
         embedding = pa.table({"embedding": embedding})
-    if hasattr(embedding, "__arrow_c_stream__") or is_instance(embedding, "polars", "LazyFrame"):
-        return _from_table(from_memory(embedding), known)
+    kind = kind_of(embedding)
+    if kind is Kind.PANDAS and (array := _one_array(embedding, known)):
+        return Embedding(array, pandas_labels(embedding.index), labelled=True)
+    if kind not in _ARRAY_LIKE:
+        return _from_table(as_table(embedding), known)
     if isinstance(embedding, np.lib.npyio.NpzFile):
         return _from_arrays(archives.from_npz(embedding), known)
     embedding = unwrapped(embedding)
@@ -170,7 +169,7 @@ def _from_arrays(arrays: archives.Arrays, known: _Known) -> Embedding:
     (_, first), *others = arrays.items()
     if others and len(exports.shape(first)) == 1:
         return _from_table(exports.from_ids(arrays), known)
-    keys = from_memory({name: vectors.untensored(array) for name, array in others})
+    keys = from_columns({name: vectors.untensored(array) for name, array in others})
     return Embedding(vectors.from_array(first), keys=keys.data if others else None)
 
 

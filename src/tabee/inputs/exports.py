@@ -11,8 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.errors import TabeeError, listing
-from tabee.inputs.frames import Table, from_memory, to_column
+from tabee.inputs.frames import from_pandas
 from tabee.inputs.replies import is_records, unwrapped
+from tabee.inputs.sequences import to_column
+from tabee.inputs.table import Table
 
 
 def is_by_id(value: Any) -> bool:
@@ -33,7 +35,7 @@ def from_records(records: Any) -> Table:
 
     if not all(isinstance(record, Mapping) for record in records):
         raise TabeeError("only some of the embedding's rows are records. Give all one form.")
-    return replace(from_memory(pd.DataFrame(map(dict, records))), labelled=False)
+    return replace(from_pandas(pd.DataFrame(map(dict, records))), labelled=False)
 
 
 def from_ids(mapping: Mapping[Any, Any]) -> Table:

@@ -21,13 +21,13 @@ from tabee.inputs.binary import refuse_binary as refuse_binary
 from tabee.inputs.compression import COMPRESSED, unpack
 from tabee.inputs.delimited import read_delimited
 from tabee.inputs.folders import refuse_foreign_folder
-from tabee.inputs.frames import Table, from_arrow, from_memory
+from tabee.inputs.frames import from_arrow, from_numpy
 from tabee.inputs.grids import from_grid
 from tabee.inputs.hugging_face import dataset_files, is_saved_dataset
 from tabee.inputs.json_files import read_json
 from tabee.inputs.metadata import EXTENSION_ERRORS
 from tabee.inputs.parquet import PARQUET, find_files, is_glob, read_file
-from tabee.inputs.records import flattened
+from tabee.inputs.table import Table
 from tabee.inputs.text import decode
 from tabee.inputs.workbooks import sheet_cells, with_durations
 
@@ -63,16 +63,6 @@ def is_path(value: object) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(value, str | os.PathLike)
 
 
-def as_table(table: Any, options: FileOptions | None = None) -> Table:
-    """A table in memory or at a path, with the fields of its records as columns."""
-    if isinstance(table, Table):
-        return table
-    if not is_path(table):
-        return flattened(from_memory(table))
-    with opened(table) as path:
-        return flattened(read_table(path, options or FileOptions()))
-
-
 def read_table(path: Path, options: FileOptions) -> Table:
     kind = path.suffix.lower()
     if is_saved_dataset(path):
@@ -94,7 +84,7 @@ def read_table(path: Path, options: FileOptions) -> Table:
         refuse_binary(path)
         return read_delimited(decode(path, options.encoding), as_text=options.as_text)
     if kind == ".npy":
-        return from_memory(_read_array(path))
+        return from_numpy(_read_array(path))
     refuse_binary(path)
     raise ValueError(
         "its name does not end in .parquet, .csv, .tsv, .arrow, .jsonl, .xlsx or .npy. "

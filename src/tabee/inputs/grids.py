@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from tabee.errors import counted
 from tabee.inputs import spellings
-from tabee.inputs.frames import Table, assemble, own_labels
 from tabee.inputs.naming import stem
 from tabee.inputs.retyping import retyped
+from tabee.inputs.table import Table, assemble, own_labels
 from tabee.stats.arrays import Array
 
 _HEAD_ROWS, _HEAD_CELLS = 100, 3000  # a wide table shows its layout in fewer rows

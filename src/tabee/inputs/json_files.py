@@ -11,16 +11,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from tabee.inputs.frames import (
-    MOST_FIELDS,
-    Table,
-    assemble,
-    from_arrow,
-    from_memory,
-    own_labels,
-    to_column,
-)
+from tabee.inputs.frames import from_arrow, from_columns
 from tabee.inputs.replies import columns_in, holds_objects, unwrapped
+from tabee.inputs.sequences import MOST_FIELDS, by_field, to_column
+from tabee.inputs.table import Table, assemble, own_labels
 
 _SPACE = re.compile(r"\s*")
 _ANY_FILE_CELLS = 1 << 27  # beyond this, a file needs a character for each cell of its table
@@ -118,7 +112,7 @@ def _table_in(value: Any) -> Table:
         columns = map(to_column, zip(*value["data"], strict=True))  # pandas' orient="split"
         return _with_keys(Table(assemble(value["columns"], columns)), value.get("index"))
     if lists := columns_in(value):
-        return from_memory(lists)
+        return from_columns(lists)
     return _from_objects(value) if holds_objects(value) else _from_records([value])
 
 
@@ -129,7 +123,7 @@ def _from_records(records: list[Any]) -> Table:
         raise ValueError(f"its entry {odd[0] + 1:,} is not a record like the others. Delete it")
     keys = [key for record in records for key in record or ()]
     _check_cells(len(set(keys)), len(records), _CELL_CHARACTERS * len(keys))
-    return from_memory(records)
+    return from_columns(by_field(records))
 
 
 def _from_objects(objects: dict[str, dict[str, Any]]) -> Table:
@@ -139,7 +133,7 @@ def _from_objects(objects: dict[str, dict[str, Any]]) -> Table:
         return _with_keys(_from_records([*objects.values()]), [*objects])
     _check_cells(len(objects), len(inner), _CELL_CHARACTERS * sum(map(len, objects.values())))
     columns = {name: [*map(own.get, inner)] for name, own in objects.items()}
-    return _with_keys(from_memory(columns), [*inner])
+    return _with_keys(from_columns(columns), [*inner])
 
 
 def _with_keys(table: Table, keys: list[Any] | None) -> Table:

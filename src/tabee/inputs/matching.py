@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 
 from tabee.errors import OtherLengthError, TabeeError, counted, listing, option
 from tabee.inputs.arrow import as_floats, decoded, plain
+from tabee.inputs.column_names import find_column
 from tabee.inputs.embeddings import Embedding, as_embedding, column_vectors, is_distinct
-from tabee.inputs.frames import Table, find_column
 from tabee.inputs.naming import as_tuple, own_columns, stem, whereabouts
+from tabee.inputs.table import Table
 from tabee.inputs.vectors import Vectors, is_number
 from tabee.phrases import with_examples
 from tabee.stats.arrays import Ints

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from tabee.errors import TabeeError, listing
-from tabee.inputs.frames import find_column, is_instance
+from tabee.inputs.column_names import find_column
+from tabee.inputs.libraries import is_instance
 
 # One column whose cells are vectors, or a column for each dimension.
 VectorColumns = str | tuple[str, ...]

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from tabee.inputs.frames import MOST_FIELDS, Table, unique_names
+from tabee.inputs.column_names import unique_names
+from tabee.inputs.sequences import MOST_FIELDS
+from tabee.inputs.table import Table
 
 # Records that are one value each: Spark's vector, and Hugging Face's picture or sound.
 _WHOLE = ({"type", "size", "indices", "values"}, {"bytes", "path"})

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.errors import TabeeError, listing
-from tabee.inputs.frames import is_instance, is_spark_vector
+from tabee.inputs.libraries import is_instance, is_spark_vector
 from tabee.inputs.naming import stem
 from tabee.stats.arrays import Array, Ints
 from tabee.threads import single_openmp

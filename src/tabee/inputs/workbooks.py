@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from tabee.errors import listing, option
 from tabee.inputs.arrow import is_text
 from tabee.inputs.compression import check_unpacked_size, open_member
-from tabee.inputs.frames import Table
+from tabee.inputs.table import Table
 
 # The reader sets aside 32 bytes for each cell up to the last row and column, filled or not, and
 # ends the process if it cannot have them. So a large sheet has to be filled to some degree.

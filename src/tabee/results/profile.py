@@ -10,7 +10,7 @@ import pyarrow as pa
 from tabee.columns.readings import Column, Reading, with_flags
 from tabee.columns.typical import commonest, median
 from tabee.columns.values import percent
-from tabee.inputs.frames import unique_names
+from tabee.inputs.column_names import unique_names
 from tabee.results.summary import Summary
 from tabee.stats.arrays import Ints
 

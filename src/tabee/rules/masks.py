@@ -9,8 +9,10 @@ import pyarrow as pa
 from tabee.columns.readings import with_flags
 from tabee.data.partitioned import find_partitions
 from tabee.inputs.annotated import unwrap
-from tabee.inputs.files import FileOptions, as_table
-from tabee.inputs.frames import Table, find_column
+from tabee.inputs.column_names import find_column
+from tabee.inputs.conversion import as_table
+from tabee.inputs.files import FileOptions
+from tabee.inputs.table import Table
 from tabee.rules.predicates import OneOf, Predicate
 from tabee.stats.arrays import Bools
 

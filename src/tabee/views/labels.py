@@ -12,7 +12,7 @@ from tabee.backends.batch import Batch
 from tabee.columns.values import visible
 from tabee.errors import TabeeError
 from tabee.inputs.arrow import decoded, is_text
-from tabee.inputs.frames import assemble
+from tabee.inputs.table import assemble
 from tabee.model.rows import CountedRows
 
 _FORMULA = r"^\s*([=+@]|-.*[^\d.])"

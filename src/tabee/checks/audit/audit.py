@@ -23,7 +23,7 @@ from tabee.columns.schema import fit_schema
 from tabee.columns.values import column_title
 from tabee.data.opening import open_data, split_keywords
 from tabee.errors import TabeeError, TooAlikeError, counted, listing, option
-from tabee.inputs.frames import as_names
+from tabee.inputs.column_names import as_names
 from tabee.options import one_of, whole_number
 from tabee.probing.evaluation import EVALUATION_ROWS, FEWEST_ROWS, Evaluation, evaluate
 from tabee.probing.prediction import learner_name

@@ -23,7 +23,7 @@ from tabee.columns.readings import Reading
 from tabee.columns.terms import WORDS
 from tabee.columns.values import column_title
 from tabee.errors import TabeeError, listing, option
-from tabee.inputs.frames import as_names, find_column
+from tabee.inputs.column_names import as_names, find_column
 from tabee.stats.bins import MAX_LEVELS, RARE_LEVEL_ROWS
 from tabee.views.privacy import signs
 from tabee.views.privacy.survey import Survey

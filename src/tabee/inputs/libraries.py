@@ -1,11 +1,22 @@
-"""The optional libraries that read a format, and their failures on a damaged file."""
+"""Optional libraries: recognising their objects, importing them, and wording their failures."""
 
 import importlib
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from tabee.errors import TabeeError
+
+
+def is_instance(value: object, module: str, *classes: str) -> bool:
+    """`isinstance` for a library that tabee does not import unless the user has."""
+    library = sys.modules.get(module)
+    return library is not None and isinstance(value, tuple(getattr(library, c) for c in classes))
+
+
+def is_spark_vector(value: object) -> bool:
+    return any(is_instance(value, f"pyspark.{part}.linalg", "Vector") for part in ("ml", "mllib"))
 
 
 def library(module: str, extra: str) -> Any:
