@@ -70,3 +70,7 @@ def drawn_texts(figure):
         box = text.get_window_extent()
         assert all(figure.bbox.padded(1).contains(*corner) for corner in box.corners()), text
     return [flat(text.get_text()) for text in texts]
+
+
+def first_sentence(comparison):
+    return comparison.verdict.split(". ")[0].removesuffix(".") + "."

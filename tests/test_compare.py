@@ -4,7 +4,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import drawn_texts, flat
+from helpers import drawn_texts, first_sentence, flat
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -75,7 +75,7 @@ def test_the_verdict_follows_the_figures(compared):
         "good is ahead at predicting y",
         "beyond noise",
         "good is organised by useful, which says much about y",
-        "poor is organised by idle, which says little about y",
+        "poor is organised by idle.",
         "poor loses useful",
         "unfair lead",
     ):
@@ -100,7 +100,7 @@ def test_rows_that_move_are_named(three_groups):
     other[swapped] = vectors[swapped[::-1]]
     result = tabee.compare(table, {"a": vectors, "b": other})
     assert set(result.agreement["a", "b"].moved[:2]) == set(swapped)
-    assert (result.downstream, result.sentences[0]) == (
+    assert (result.downstream, first_sentence(result)) == (
         {},
         "a and b sort the rows into much the same cohorts.",
     )
@@ -126,10 +126,10 @@ def test_many_models_get_a_short_verdict_that_names_every_tie(models):
     result = tabee.compare(table, many, target="y", k=2)
     lead = result.benchmark.lead
     assert {*lead.tied} == {"good0", "good1", "good2", "turned"}
-    assert all(name in result.sentences[0] for name in lead.tied)
+    assert all(name in first_sentence(result) for name in lead.tied)
     assert {lead.best, lead.second} != {"good0", "turned"}
     assert "poor0, poor1, poor2 and poor3 are organised by idle" in result.verdict
-    assert len(result.sentences) <= 7
+    assert result.verdict.count(". ") < 7
     assert result.benchmark.learner == learner_name()
 
 
@@ -228,7 +228,7 @@ def test_the_views_and_the_command(models, compared, command, tmp_path):
     _, output, _ = command("compare", *arguments, "--json", "--html", tmp_path / "c.html")
     assert json.loads(output)["verdict"] == compared.verdict
     assert json.loads(output)["coverage"] == compared.coverage
-    assert compared.sentences[0] in (tmp_path / "c.html").read_text("utf-8")
+    assert first_sentence(compared) in (tmp_path / "c.html").read_text("utf-8")
 
 
 def test_models_with_other_columns_share_a_page_and_a_figure():
@@ -262,7 +262,18 @@ def test_each_organising_column_is_judged_by_its_own_association(models):
         models[0], {"both": both, "poor": models[1]["poor"]}, target="y", per_cohort=2
     ).verdict
     assert "Of these, useful says much about y" in verdict
-    assert "; idle says little (association" in verdict
+    assert "idle says" not in verdict
+
+
+@pytest.mark.parametrize("way", ["tail", "stripes", "xor"])
+def test_a_column_that_decides_the_target_is_not_said_to_say_little(way):
+    a, b, z = np.random.default_rng(0).normal(size=(3, 1000))
+    stripes = a.argsort().argsort() // 50 % 2 == 0
+    y = {"tail": 1000 * (a > 2) + z % 0.01, "stripes": stripes, "xor": (a > 0) ^ (b > 0)}[way]
+    table = pd.DataFrame({"a": a, "b": b, "z": z, "y": y})
+    verdict = tabee.compare(table, {"ab": np.c_[2 * a, b], "z": np.c_[z, z]}, target="y").verdict
+    assert "ab is organised by a and b" in verdict
+    assert "little" not in verdict
 
 
 def test_a_rare_class_is_judged_by_balanced_accuracy():

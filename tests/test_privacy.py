@@ -232,3 +232,51 @@ def test_reveal_and_hide_change_one_column_and_the_command_says_which(command, t
         result.to_html(hide="twon")
     with pytest.raises(tabee.TabeeError, match="both reveal= and hide="):
         result.plot(reveal="x", hide=["x"])
+
+
+def clicked(widget, row):
+    """All that a notebook would save of the widget, with a row's answer open."""
+    widget.show_row(row)
+    state = widget.get_state()
+    return readable(json.dumps([state["_answer"], state["_view"]["html"], state["problem"]]))
+
+
+@pytest.mark.parametrize("given", ["vectors", "keyed vectors", "cohorts"])
+@pytest.mark.parametrize("values", PLANTED)
+def test_a_click_in_the_widget_shows_no_one(values, given):
+    table, vectors, who = people(PLANTED[values])
+    if given == "keyed vectors":
+        vectors = vectors[1:31][who] + 30 * np.eye(3)[who % 3]
+    labels = table.x if given == "cohorts" else None
+    widget = tabee.explain(
+        table, vectors, cohorts=labels, k=None if labels is not None else 3
+    ).widget()
+    for row in (0, 1, 2):
+        assert not SECRET.search(clicked(widget, row))
+        assert SECRET.search(str(widget.row))
+
+
+def test_a_click_hides_what_was_asked_and_marks_the_row_s_own_bar():
+    rng = np.random.default_rng(0)
+    kind = rng.integers(4, size=600)
+    colour = np.array(["beige", "cyan", "khaki", "maroon"])[kind]
+    notes = [f"{own} paint {n}x" for n, own in enumerate(colour)]
+    table = pd.DataFrame(
+        {
+            "colour": colour,
+            "pay": 5000.25 + 1000 * kind + rng.integers(400, size=600),
+            "note": notes,
+        }
+    )
+    result = tabee.explain(table, 9 * np.eye(4)[kind] + rng.normal(size=(600, 4)), per_cohort=3)
+    widget = result.widget(hide=["colour", "pay", "note"])
+    for row in range(8):
+        saved = clicked(widget, row)
+        assert not re.search(r"beige|cyan|khaki|maroon|[5-8],\d{3}", saved)
+        stand_in = re.search(r"colour is (\[\w+ \d+]);", saved)[1]
+        assert f'marked\\">{stand_in}<' in saved
+    result = tabee.explain(table, cohorts=kind, exclude="note", per_cohort=2)
+    exact = f"pay is {table.pay[0]:,}"
+    assert exact not in clicked(result.widget(), 0)
+    assert exact in clicked(result.widget(reveal="pay"), 0)
+    assert f"colour is {colour[0]}" in clicked(result.widget(), 0)

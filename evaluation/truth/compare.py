@@ -18,7 +18,7 @@ from evaluation.truth.worlds import ENOUGH_UNITS, KEY, MAIN, Sample, rotation
 
 HINT = "hint"
 RIVALS = ("turned", "as good", "blind", "broken", "no target")
-SAYS_SOMETHING = 0.08  # the association from which the verdict uses those words
+SAYS_SOMETHING = 0.08  # the association from which a reader takes a column to bear on the target
 
 
 class Scene(NamedTuple):

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from helpers import HOSTILE, hostile_case
+from helpers import HOSTILE, first_sentence, hostile_case
 from playwright.sync_api import expect
 
 import tabee
@@ -289,7 +289,7 @@ def test_a_result_without_a_pattern_opens(show, three_groups):
 def test_a_comparison_s_maps_stay_beside_the_cohort_that_is_pointed_at(show, compared):
     result, html = compared
     tab = show(html, viewport={"width": 1280, "height": 600})
-    expect(tab.locator("h1")).to_have_text(result.sentences[0])
+    expect(tab.locator("h1")).to_have_text(first_sentence(result))
     expect(tab.locator(".coverage tbody tr").first).to_be_in_viewport()
     assert drawn(tab.locator("canvas").first) == [True, True, True]
     tab.locator(CARDS).last.hover()

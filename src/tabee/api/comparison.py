@@ -11,11 +11,9 @@ import numpy as np
 from tabee.api.explanation import Explanation
 from tabee.api.reporting import Reportable
 from tabee.backends.sampling import rows_at
-from tabee.columns.values import visible
 from tabee.model.sample import MapSample
-from tabee.results.comparison import Agreement, Benchmark
+from tabee.results.comparison import Agreement, Benchmark, ComparisonFacts
 from tabee.results.maps import Map, make_map
-from tabee.results.summary import Summary
 from tabee.threads import thread_map
 from tabee.views import comparison as views
 from tabee.views import export
@@ -44,11 +42,14 @@ class Comparison(Reportable):
     _drawn: dict[str, Map] = field(default_factory=dict)
 
     def __repr__(self) -> str:
-        return views.text(self)
+        return views.text(self.facts)
 
     @property
-    def summaries(self) -> dict[str, Summary]:
-        return {name: own.facts for name, own in self.explanations.items()}
+    def facts(self) -> ComparisonFacts:
+        summaries = {name: own.facts for name, own in self.explanations.items()}
+        return ComparisonFacts(
+            summaries, self.coverage, self.agreement, self.benchmark, self.association, self.notes
+        )
 
     @property
     def downstream(self) -> dict[str, float]:
@@ -60,20 +61,8 @@ class Comparison(Reportable):
         )
 
     @property
-    def columns(self) -> list[str]:
-        """The columns, those that say most of the target or are best recovered first."""
-        models = list(self.coverage.values())
-        return sorted(
-            models[0], key=lambda c: (-self.association.get(c, 0), -sum(m[c] for m in models))
-        )
-
-    @property
-    def sentences(self) -> list[str]:
-        return [visible(sentence) for sentence in verdict(self)]
-
-    @property
     def verdict(self) -> str:
-        return " ".join(self.sentences)
+        return " ".join(verdict(self.facts))
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON data under the attributes' own names."""
@@ -99,7 +88,7 @@ class Comparison(Reportable):
         from tabee.views import comparison_figure
 
         shown = self.masked(policy := Policy.of(row_level, reveal, hide))
-        return comparison_figure.draw(shown, self._maps, policy.caption())
+        return comparison_figure.draw(shown.facts, self._maps, policy.caption())
 
     def input_files(self) -> tuple[Path, ...]:
         return tuple(file for own in self.explanations.values() for file in own.files)
@@ -121,7 +110,7 @@ class Comparison(Reportable):
     def page(self, policy: Policy) -> Page:
         mask = next(iter(self.explanations.values())).mask
         assert mask is not None
-        return views.report(self, self._maps, mask)
+        return views.report(self.facts, self._maps, mask)
 
     @property
     def _maps(self) -> dict[str, Map]:

@@ -13,14 +13,15 @@ import numpy as np
 
 from tabee.api.contrast import Contrast
 from tabee.api.drift import Drift, check_drift
+from tabee.api.keys import find_key
+from tabee.api.new_rows import assign, new_vectors
 from tabee.api.reporting import Reportable
-from tabee.api.row import RowExplanation, explain_new_row, explain_table_row, find_key, new_vectors
+from tabee.api.row import RowExplanation, explain_new_row, explain_table_row
 from tabee.backends.batch import Batch, joined
 from tabee.columns.schema import fit_schema
 from tabee.data.record import Data
 from tabee.errors import TabeeError, listing, load_with_rows
 from tabee.model import storage
-from tabee.model.count import place, refuse_broken
 from tabee.model.describing import Description
 from tabee.model.fit import SchemaFitter, fit_and_count
 from tabee.model.model import Model
@@ -313,11 +314,13 @@ class Explanation(Reportable):
         if key is not None or isinstance(row, str):
             keyed = self.require_rows("explain_row")
             position = find_key(keyed, row if key is None else key)
-            return explain_table_row(self, keyed, position, neighbours)
+            return explain_table_row(self.card, self.facts, keyed, position, neighbours)
         if isinstance(row, Integral) and not isinstance(row, bool) and vector is None:
-            return explain_table_row(self, self.require_rows("explain_row"), int(row), neighbours)
+            return explain_table_row(
+                self.card, self.facts, self.require_rows("explain_row"), int(row), neighbours
+            )
         rows = self.require_rows("explain_row") if self.counted and neighbours else None
-        return explain_new_row(self, rows, row, vector, neighbours)
+        return explain_new_row(self.card, self.facts, rows, row, vector, neighbours)
 
     @single_blas()
     def assign(self, vectors: Any, table: Any = None) -> Ints:
@@ -326,10 +329,8 @@ class Explanation(Reportable):
         If the cohorts were found with `control`, pass the vectors' rows as `table` too. For a
         table that was explained without an embedding, pass just the new rows.
         """
-        geometry = self.model.require_geometry("assign")
-        placed = place(new_vectors(vectors, self.model, table), geometry)
-        refuse_broken(tuple(placed.broken.tolist()))
-        return self.model.partition(self.k).number(placed.labels)
+        self.model.require_geometry("assign")
+        return assign(new_vectors(vectors, self.model, table), self.model, self.k)
 
     def drift(
         self,

@@ -16,6 +16,7 @@ from tabee.errors import TabeeError
 from tabee.options import MAX_K, OwnClusterer, whole_number
 from tabee.stats.arrays import Ints
 from tabee.views import page
+from tabee.views.masked_row import masked_row
 from tabee.views.privacy.masking import Mask
 from tabee.views.privacy.policy import Policy
 
@@ -100,9 +101,10 @@ class Explorer(anywidget.AnyWidget):
         if answer is None:
             self._answer = {}
             return
-        colour = self._scene.sheet(self.explanation).colours[answer.cohort]
+        sheet = self._scene.sheet(self.explanation)
+        shown = masked_row(answer, self._scene.mask, sheet.result)
         self._answer = {
-            "html": page.render("answer.html", row=answer, colour=colour),
+            "html": page.render("answer.html", row=shown, colour=sheet.colours[answer.cohort]),
             "ring": next(iter(self._points_of([answer.row])), None),
         }
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from tabee.columns.values import visible
 from tabee.results.conditions import Rule
+from tabee.results.summary import Summary
 
 Metric = Literal["accuracy", "balanced accuracy", "R²"]
 
@@ -83,3 +84,23 @@ class Benchmark:
         guess = "commonest class" if self.metric != "R²" else "mean"
         yardsticks = [("(raw columns)", self.raw_columns), (f"({guess})", (self.guess, 0.0))]
         return [(visible(name), *pair) for name, pair in ranked + yardsticks]
+
+
+@dataclass(frozen=True, eq=False)
+class ComparisonFacts:
+    """The attributes of a `Comparison`, with each model's explanation as its summary."""
+
+    summaries: Mapping[str, Summary]
+    coverage: dict[str, dict[str, float]]
+    agreement: dict[tuple[str, str], Agreement]
+    benchmark: Benchmark | None
+    association: dict[str, float]
+    notes: list[str]
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns, those that say most of the target or are best recovered first."""
+        models = list(self.coverage.values())
+        return sorted(
+            models[0], key=lambda c: (-self.association.get(c, 0), -sum(m[c] for m in models))
+        )

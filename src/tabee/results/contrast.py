@@ -1,18 +1,38 @@
 """The columns that tell two sets of rows apart."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tabee.columns.readings import Column, chances
 from tabee.options import Distance
-from tabee.results.cohorts import Evidence, both_shares, build_evidence
+from tabee.results.cohorts import Cohort, Evidence, both_shares, build_evidence
+from tabee.results.conditions import Rule
 from tabee.results.scorecard import Scorecard
 from tabee.scoring import scores
 from tabee.scoring.scores import Tabulation
 from tabee.stats import metrics
 from tabee.stats.arrays import Floats
+
+
+@dataclass(frozen=True, repr=False)
+class ContrastFacts:
+    """The attributes of a `Contrast`."""
+
+    a: Cohort
+    b: Cohort
+    rule: Rule | None
+    ranking: tuple[Evidence, ...]
+
+    @property
+    def evidence(self) -> tuple[Evidence, ...]:
+        """The columns that differ by more than chance, the most telling first."""
+        return tuple(evidence for evidence in self.ranking if evidence.significant)
+
+    @property
+    def found(self) -> bool:
+        return bool(self.evidence or self.rule)
 
 
 def between_cohorts(card: Scorecard, k: int, members: Floats) -> list[Tabulation]:

@@ -1,29 +1,25 @@
 """A comparison as text and as a page."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from tabee.columns.values import column_title, percent, visible
 from tabee.errors import counted, listing
-from tabee.results.comparison import Agreement
+from tabee.results.comparison import Agreement, ComparisonFacts
 from tabee.results.maps import Map
 from tabee.results.summary import Summary
 from tabee.views import page, points
 from tabee.views.headline import headline
 from tabee.views.privacy.masking import Mask
 from tabee.views.text import remarks, wrapped
-from tabee.views.verdict import subgroup_figures
-
-if TYPE_CHECKING:
-    from tabee.api.comparison import Comparison
+from tabee.views.verdict import subgroup_figures, verdict
 
 _COLUMNS_SHOWN = 20
 _COHORTS_SHOWN = 10
 _FLOWS_SHOWN = 6
 
 
-def text(data: "Comparison") -> str:
-    sections = [wrapped(data.verdict)]
+def text(data: ComparisonFacts) -> str:
+    sections = [wrapped(" ".join(verdict(data)))]
     if benchmark := data.benchmark:
         scores = [
             [name, benchmark.spell(score), f"± {benchmark.spell_gap(margin)}" if margin else ""]
@@ -65,19 +61,19 @@ def _model(name: str, result: Summary) -> Iterator[str]:
     yield from (wrapped(line, "  ") for line in rule_lines(result))
 
 
-def _coverage(data: "Comparison") -> str:
+def _coverage(data: ComparisonFacts) -> str:
     sides = [*data.coverage.values(), *filter(None, [data.association])]
     header = [
         "Recoverable (0 to 1)",
         *map(visible, data.coverage),
-        *(["says of target"] if data.association else []),
+        *(["association"] if data.association else []),
     ]
     rows = [[column_title(c), *(f"{side[c]:.2f}" for side in sides)] for c in data.columns]
     more = len(rows) - _COLUMNS_SHOWN
     return grid([header, *rows[:_COLUMNS_SHOWN]]) + (f"\nand {more:,} more" if more > 0 else "")
 
 
-def agreement_line(pair: tuple[str, str], own: Agreement, data: "Comparison") -> str:
+def agreement_line(pair: tuple[str, str], own: Agreement, data: ComparisonFacts) -> str:
     a, b = pair
     flows = [
         f"{source.label} → {data.summaries[b].cohorts[row.index(max(row))].label} "
@@ -94,7 +90,7 @@ def agreement_line(pair: tuple[str, str], own: Agreement, data: "Comparison") ->
     )
 
 
-def all_remarks(data: "Comparison", most: int = 8) -> list[str]:
+def all_remarks(data: ComparisonFacts, most: int = 8) -> list[str]:
     """What holds for every model, then what holds for some."""
     by_model = {name: list(remarks(own, most)) for name, own in data.summaries.items()}
     common = [
@@ -104,7 +100,8 @@ def all_remarks(data: "Comparison", most: int = 8) -> list[str]:
     return [*data.notes, *common, *others]
 
 
-def report(data: "Comparison", maps: Mapping[str, Map], mask: Mask) -> page.Page:
-    body = page.render("comparison.html", data=data, maps=maps, notes=all_remarks(data, 200))
+def report(data: ComparisonFacts, maps: Mapping[str, Map], mask: Mask) -> page.Page:
+    said, notes = verdict(data), all_remarks(data, 200)
+    body = page.render("comparison.html", data=data, verdict=said, maps=maps, notes=notes)
     drawn = [(maps[name], [own]) for name, own in data.summaries.items()]
-    return page.Page(data.sentences[0], body, points.script_data(mask, drawn), mask.policy)
+    return page.Page(said[0], body, points.script_data(mask, drawn), mask.policy)

@@ -2,22 +2,19 @@
 
 import textwrap
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tabee.columns.values import column_title, visible
-from tabee.results.comparison import Benchmark
+from tabee.results.comparison import Benchmark, ComparisonFacts
 from tabee.results.maps import Map
 from tabee.results.summary import Summary
 from tabee.views.colours import NEUTRAL, PALETTE
 from tabee.views.comparison import rule_lines
 from tabee.views.figures import draw_map, new_figure, wrap
-
-if TYPE_CHECKING:
-    from tabee.api.comparison import Comparison
+from tabee.views.verdict import verdict
 
 _WIDTH = 4.3
 _COLUMNS_SHOWN = 15
@@ -25,11 +22,11 @@ _RULES_SHOWN = 7
 _LINE_CHARACTERS = 50
 
 
-def draw(data: "Comparison", maps: Mapping[str, Map], caption: str) -> Figure:
+def draw(data: ComparisonFacts, maps: Mapping[str, Map], caption: str) -> Figure:
     titles = {name: _title(name, own) for name, own in data.summaries.items()}
     lines = max(len(title.splitlines()) for title in titles.values())
     heights = [3.6 + 0.16 * lines, 1.2 + 0.27 * min(max(len(data.columns), 6), _COLUMNS_SHOWN)]
-    title = " ".join(data.sentences[:2])
+    title = " ".join(verdict(data)[:2])
     with new_figure(title, _WIDTH * len(maps), sum(heights), caption) as figure:
         top, bottom = figure.subfigures(2, 1, squeeze=False, height_ratios=heights)[:, 0]
         places = top.subfigures(1, len(maps), squeeze=False)[0]
@@ -55,11 +52,11 @@ def _title(name: str, result: Summary) -> str:
     return "\n".join([wrap(visible(name), _WIDTH - 0.4, 9), *(lines or ["No pattern"])])
 
 
-def _coverage(axes: Axes, data: "Comparison") -> None:
+def _coverage(axes: Axes, data: ComparisonFacts) -> None:
     columns = data.columns[:_COLUMNS_SHOWN]
     sides = [
         *data.coverage.items(),
-        *([("says of target", data.association)] if data.association else []),
+        *([("association", data.association)] if data.association else []),
     ]
     values = np.array([[side[column] for _, side in sides] for column in columns])
     axes.imshow(values, cmap="Blues", vmin=0, vmax=1, aspect="auto")

@@ -2,19 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
-from typing import TYPE_CHECKING
 
-from tabee.columns.values import column_title, percent
+from tabee.columns.values import column_title, percent, visible
 from tabee.errors import listing
-from tabee.results.comparison import Benchmark, same_geometries
+from tabee.results.comparison import Benchmark, ComparisonFacts, same_geometries
 from tabee.results.conditions import Rule
-
-if TYPE_CHECKING:
-    from tabee.api.comparison import Comparison
 
 LARGE_GAP = 0.4  # in coverage, for saying that a model loses a column
 POORLY_RECOVERED = 0.3
-CLOSELY_TIED, LOOSELY_TIED = 0.3, 0.08
+CLOSELY_TIED = 0.3  # the association from which a column says much of the target
 MOST_SENTENCES = 3  # of one kind, however many models there are
 MOST_CLAUSES = 5
 COLUMNS_NAMED = 3
@@ -22,8 +18,12 @@ LEAST_DRIVER = 0.05  # of the variance; a column after the first is named from t
 _SAME_GEOMETRY = "the same geometry, up to rotation and scale"
 
 
-def verdict(data: "Comparison") -> Iterator[str]:
-    families = same_geometries(list(data.explanations), data.agreement)
+def verdict(data: ComparisonFacts) -> list[str]:
+    return [visible(sentence) for sentence in _sentences(data)]
+
+
+def _sentences(data: ComparisonFacts) -> Iterator[str]:
+    families = same_geometries(list(data.summaries), data.agreement)
     if len(families) == 1:
         yield f"No difference: {_all(families[0])} have {_SAME_GEOMETRY}."
         return
@@ -69,7 +69,7 @@ def _ranking(benchmark: Benchmark) -> Iterator[str]:
     )
 
 
-def _likeness(data: "Comparison") -> Iterator[str]:
+def _likeness(data: ComparisonFacts) -> Iterator[str]:
     (a, b), closest = max(data.agreement.items(), key=lambda item: item[1].adjusted_rand_index)
     index = closest.adjusted_rand_index
     how = "much the same" if index >= 0.8 else "partly the same" if index >= 0.3 else "different"
@@ -81,7 +81,7 @@ def _likeness(data: "Comparison") -> Iterator[str]:
     )
 
 
-def _subgroups(data: "Comparison") -> Iterator[str]:
+def _subgroups(data: ComparisonFacts) -> Iterator[str]:
     """The clearest rule of the model that most often disagrees with another on some rows."""
     rules = {pair: own.rule for pair, own in data.agreement.items() if own.rule}
     if not rules:
@@ -107,16 +107,16 @@ def _moved_elsewhere(rule: Rule) -> float:
     return rule.support * rule.precision * (1 / rule.recall - 1) / (1 - rule.support)
 
 
-def _organisation(data: "Comparison") -> Iterator[str]:
+def _organisation(data: ComparisonFacts) -> Iterator[str]:
     named: list[str] = []
     models: dict[frozenset[str], list[str]] = {}
     orders: dict[frozenset[str], list[str]] = {}
     by_key: dict[str, list[str]] = {}
-    for name, own in data.explanations.items():
-        if not own.drivers and own.facts.entity and own.facts.is_lookup:
-            by_key.setdefault(own.facts.entity, []).append(name)
+    for name, own in data.summaries.items():
+        if not own.drivers and own.entity and own.is_lookup:
+            by_key.setdefault(own.entity, []).append(name)
             continue
-        drivers = own.drivers[:1] + [d for d in own.drivers[1:] if d.share >= LEAST_DRIVER]
+        drivers = [*own.drivers[:1], *(d for d in own.drivers[1:] if d.share >= LEAST_DRIVER)]
         # Which of two twins leads is chance, and must not read as a difference between models.
         columns = [
             next((c for c in (d.column, *d.twins) if c in named), d.column)
@@ -144,39 +144,30 @@ def _organisation(data: "Comparison") -> Iterator[str]:
 
 
 def _organised_by(
-    data: "Comparison", names: Sequence[str], columns: Sequence[str], judged: Set[str]
+    data: ComparisonFacts, names: Sequence[str], columns: Sequence[str], judged: Set[str]
 ) -> str:
-    """It also says how much the columns say of the target, unless they were `judged` before."""
+    """It also names the columns that say much of the target, unless they were `judged` before.
+
+    It never says that a column says little. A low association is of one column's bins, and the
+    column may still decide the target within a bin, or together with another.
+    """
     if not columns:
         return f"No column accounts for {listing(names)}."
-    titles = listing([column_title(column) for column in columns])
-    sentence = f"{_subject(names)} organised by {titles}"
-    fresh = [own for own in columns if own in data.association and own not in judged]
-    if not data.benchmark or not fresh:
+    sentence = f"{_subject(names)} organised by {listing([*map(column_title, columns)])}"
+    telling = [c for c in columns if data.association.get(c, 0) >= CLOSELY_TIED and c not in judged]
+    if not data.benchmark or not telling:
         return f"{sentence}."
-    by_amount: dict[str, list[str]] = {"much": [], "something": [], "little": []}
-    for column in fresh:
-        value = data.association[column]
-        amount = (
-            "much" if value >= CLOSELY_TIED else "something" if value >= LOOSELY_TIED else "little"
-        )
-        by_amount[amount].append(column)
-
-    def clause(amount: str, about: str = "") -> str:
-        own = by_amount[amount]
-        figures = listing([f"{data.association[column]:.2f}" for column in own])
-        return f"{'says' if len(own) == 1 else 'say'} {amount}{about} (association {figures})"
-
-    first, *others = (amount for amount, own in by_amount.items() if own)
-    leading = clause(first, f" about {column_title(data.benchmark.target)}")
-    if not others and len(fresh) == len(columns):
-        return f"{sentence}, which {leading}."
-    subjects = {amount: listing([*map(column_title, own)]) for amount, own in by_amount.items()}
-    rest = "".join(f"; {subjects[amount]} {clause(amount)}" for amount in others)
-    return f"{sentence}. Of these, {subjects[first]} {leading}{rest}."
+    figures = listing([f"{data.association[column]:.2f}" for column in telling])
+    clause = (
+        f"{'say' if telling[1:] else 'says'} much about {column_title(data.benchmark.target)} "
+        f"(association {figures})"
+    )
+    if len(telling) == len(columns):
+        return f"{sentence}, which {clause}."
+    return f"{sentence}. Of these, {listing([*map(column_title, telling)])} {clause}."
 
 
-def _losses(data: "Comparison", families: Sequence[Sequence[str]]) -> Iterator[str]:
+def _losses(data: ComparisonFacts, families: Sequence[Sequence[str]]) -> Iterator[str]:
     best = {column: max(own[column] for own in data.coverage.values()) for column in data.columns}
     losses = []
     for family in families:
