@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.columns.readings import Column
-from tabee.results.conditions import Condition, Rule, Strength, shares_of, strength_of
-from tabee.rules import wording
-from tabee.rules.search import FittedRule, fit_rules, prepare
+from tabee.model.describing import CountedRule
+from tabee.results.conditions import Rule
+from tabee.results.rules import build_rule
+from tabee.rules.search import fit_rules, prepare
 from tabee.stats.arrays import Bools
 
 LEAST_F1 = 0.5  # a rule that is wrong more often than right would mislead
@@ -17,28 +18,11 @@ LEAST_F1 = 0.5  # a rule that is wrong more often than right would mislead
 def find_subgroup(columns: Sequence[Column], sample: pa.Table, marked: Bools) -> Rule | None:
     """None if no rule beats chance, and holds well enough on fresh rows."""
     found = fit_rules(prepare(columns, sample), np.where(marked, 0, 1), 1)[0]
-    if found is None or found.f1 < LEAST_F1 or _strength(found, marked) == "weak":
+    if found is None or found.f1 < LEAST_F1:
         return None
-    return _rule(found, sample, marked)
-
-
-def _strength(found: FittedRule, marked: Bools) -> Strength:
-    of_every_row = 2 * marked.mean() / (1 + marked.mean())
-    return strength_of((found.f1 - of_every_row) / (1 - of_every_row))
-
-
-def _rule(found: FittedRule, sample: pa.Table, marked: Bools) -> Rule:
-    def shares(mask: Bools) -> tuple[float, float, float, float]:
-        return shares_of((mask & marked).sum(), mask.sum(), marked.sum(), len(marked))
-
-    return Rule(
-        found.predicate,
-        wording.text(found.predicate),
-        *shares(found.matches),
-        tuple(
-            Condition(leaf, wording.text(leaf), *shares(leaf.mask(sample)))
-            for leaf in found.predicate.conditions
-        ),
-        float(found.f1),
-        _strength(found, marked),
-    )
+    masks = (found.matches, *(leaf.mask(sample) for leaf in found.predicate.conditions))
+    counts = tuple((int((mask & marked).sum()), int(mask.sum())) for mask in masks)
+    (hits, matches), size = counts[0], int(marked.sum())
+    optimism = 2 * hits / (size + matches) - float(found.f1)
+    rule = build_rule(CountedRule(found.predicate, optimism, counts), size, len(marked))
+    return None if rule.strength == "weak" else rule
