@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from tabee.embedders.fields import Field
 from tabee.stats.arrays import Floats
+from tabee.stats.encodings import mean_and_spread, standardised
 
 LIMIT = 10  # in scaled units: one wild value must not swamp the rest of its row
 
@@ -32,13 +33,9 @@ class _Magnitude:
         numbers = field.numbers(table)
         missing = np.isnan(numbers)
         known = np.zeros(1) if missing.all() else numbers[~missing]
-        mean = known.mean()
-        if scaling == "standard":
-            size = np.abs(known).max() or 1  # dividing by it keeps the squares from overflowing
-            origin, spread = mean, (known / size).std() * size
-        else:
-            origin, spread = known.min(), np.ptp(known)
-        return cls(field, mean, origin, spread or 1, bool(missing.any()))
+        mean, spread = mean_and_spread(known)
+        origin, unit = (mean, spread) if scaling == "standard" else (known.min(), np.ptp(known))
+        return cls(field, mean, origin, float(unit), bool(missing.any()))
 
 
 class Features:
@@ -61,10 +58,9 @@ class Features:
         scaled, flags = [], []
         for own in self._magnitudes:  # one column at a time stays in the cache
             numbers = own.field.numbers(table)
-            missing = np.isnan(numbers)
-            values = (np.where(missing, own.mean, numbers) - own.origin) / own.unit
-            scaled.append(values.clip(-LIMIT, LIMIT).astype(np.float32))
-            flags += [missing] * own.flagged
+            values = standardised(numbers, own.origin, own.unit, LIMIT, fill=own.mean)
+            scaled.append(values.astype(np.float32))
+            flags += [np.isnan(numbers)] * own.flagged
         tokens = [field.tokens(table) for field in self.categories]
         return np.array([*scaled, *flags, *tokens], np.float32).T
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from tabee.columns.magnitudes import magnitudes
+from tabee.columns.covariates import magnitudes
 from tabee.columns.readings import Column
 from tabee.errors import TabeeError
 from tabee.stats.arrays import Floats, Ints

@@ -24,6 +24,7 @@ from tabee.options import Options
 from tabee.probing.features import feature
 from tabee.stats.arrays import Array, Ints
 from tabee.stats.bins import Levels
+from tabee.stats.encodings import z_scores
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ def read_target(column: Column, table: pa.Table) -> Target:
         )
     if target.holds_classes:
         return Target(rows, classes, len(distinct))
-    return Target(rows, target.spread_out(values.astype(float))[rows, 0], None)
+    return Target(rows, z_scores(values.astype(float)).astype(np.float32), None)
 
 
 def _with_target(source: Table, y: Any) -> tuple[Table, str]:

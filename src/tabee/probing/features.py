@@ -7,13 +7,16 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from tabee.columns.covariates import as_covariate
 from tabee.columns.readings import Column
-from tabee.inputs.arrow import as_floats, decoded
+from tabee.inputs.arrow import decoded
 from tabee.stats.arrays import Array, Bools, Floats, Ints
 from tabee.stats.bins import FEW_VALUES, MAX_LEVELS
+from tabee.stats.encodings import indicators, ranks, winsorised, z_scores
 from tabee.stats.probes import NEIGHBOURS
 
 FEW_LEVELS = 30  # a model takes so many one by one, and more by each level's mean target
+TAIL = 0.005  # the share of a number's values at each end that a probe need not predict
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,32 +89,28 @@ class Feature:
         """The column as matrices that a probe can try to predict.
 
         A category gives one, of one-hot classes. A number gives two: its ranks, and its values
-        clipped at the outer 0.5%, since an embedding may hold either.
+        without their tails, since an embedding may hold either.
         """
         if self.numbers is None:
-            return [np.eye(self.classes.max() + 1, dtype=np.float32)[self.classes]]
+            return [indicators(self.classes, self.classes.max() + 1)]
         present = self.numbers[~self.missing]
         if not len(present):
             return [np.zeros((len(self.codes), 1), np.float32)]
-        ordered = np.sort(present)
-        ranks = np.searchsorted(ordered, present) + np.searchsorted(ordered, present, "right")
-        tamed = present.clip(*ordered[[len(ordered) // 200, -1 - len(ordered) // 200]])
-        return [self.spread_out(values) for values in (ranks.astype(float), tamed)]
+        return [self.spread_out(ranks(present)), self.spread_out(winsorised(present, TAIL))]
 
     def spread_out(self, present: Floats) -> Floats:
         """The z-scores of the `present` values on their rows, then a flag if any row lacks one."""
         view = np.zeros((len(self.codes), 1 + self.missing.any()), np.float32)
-        scaled = present / (np.abs(present).max() or 1)
-        view[~self.missing, 0] = (scaled - scaled.mean()) / (scaled.std() or 1)
+        view[~self.missing, 0] = z_scores(present)
         view[self.missing, -1] = 2
         return view
 
 
 def feature(column: Column, table: pa.Table) -> Feature:
-    codes = column.encode(table)
-    missing, numbers = codes == column.bins.size - 1, None
-    if column.reading.kind != "category":
-        numbers = as_floats(column.reading.read(table))
+    """The column's `Covariate`, with its levels unpooled and an infinite value as the outermost."""
+    own = as_covariate(column, table)
+    codes, numbers, missing = own.codes, own.values, own.codes == column.bins.size - 1
+    if numbers is not None:
         finite = numbers[np.isfinite(numbers)]
         numbers = (
             numbers.clip(finite.min(initial=np.inf), finite.max(initial=-np.inf))
@@ -127,8 +126,8 @@ def feature(column: Column, table: pa.Table) -> Feature:
 def commonest_first(values: Array) -> Ints:
     """A number from 0 for each distinct value."""
     _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: Ints = np.argsort(np.argsort(-counts, kind="stable"))[inverse]
-    return ranks
+    numbers: Ints = np.argsort(np.argsort(-counts, kind="stable"))[inverse]
+    return numbers
 
 
 def tree_matrix(features: Sequence[Feature]) -> Floats:

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tabee.stats.arrays import Array, Floats, Ints, squared_norms
+from tabee.stats.arrays import Floats, Ints, squared_norms
 from tabee.stats.bins import RARE_LEVEL_ROWS
 from tabee.stats.covariates import Covariate
+from tabee.stats.encodings import sparse_indicators, within_bins
 
 MOST_LEVELS = 1024  # a column's fit takes the cube of this; rarer levels are pooled
 
@@ -46,12 +47,7 @@ class Design:
     @cached_property
     def indicators(self) -> Any:
         """The sparse (bins, rows) matrix of ones."""
-        from scipy.sparse import csc_array
-
-        columns, rows = self.bins.shape
-        ends = np.arange(rows + 1, dtype=np.int32) * columns
-        entries = np.ones(self.bins.size), self.bins.T.astype(np.int32, order="C").ravel(), ends
-        return csc_array(entries, shape=(len(self.counts), rows))
+        return sparse_indicators(self.bins.T, len(self.counts)).T
 
     def by_column(self, per_bin: Floats) -> Floats:
         return np.add.reduceat(per_bin, self.starts[:-1])
@@ -68,7 +64,7 @@ def make_design(covariates: Sequence[Covariate]) -> Design:
     for j, covariate in enumerate(covariates):
         codes, sizes = _pooled(covariate)
         if covariate.values is not None:
-            within[j] = _within_bins(covariate.values, codes, sizes)
+            within[j] = within_bins(covariate.values, codes)
         np.add(codes, starts[-1], out=bins[j])
         counts.append(sizes)
         starts.append(starts[-1] + len(sizes))
@@ -89,17 +85,3 @@ def _pooled(covariate: Covariate) -> tuple[Ints, Ints]:
     renumbered[kept] = np.arange(len(kept))
     rest = len(codes) - counts[kept].sum()
     return renumbered[codes], np.append(counts[kept], rest) if rest else counts[kept]
-
-
-def _within_bins(given: Array, codes: Ints, counts: Ints) -> Floats:
-    values = given.astype(float)
-    known = np.isfinite(values)
-    if not known.all():
-        values[~known] = 0
-        counts = np.bincount(codes, known).clip(1)
-    values /= max(values.max(), -values.min()) or 1  # so that no square overflows
-    values -= (np.bincount(codes, values) / counts).take(codes)
-    values *= known
-    length = np.sqrt(values @ values)
-    values *= 1 / length if length > 1e-10 else 0  # less is only rounding
-    return values

@@ -10,14 +10,15 @@ import pyarrow as pa
 
 from tabee.backends.batch import Batch
 from tabee.clustering.space import directions_of, fit_space
-from tabee.columns.magnitudes import magnitudes
+from tabee.columns.covariates import magnitudes
 from tabee.columns.readings import Column, natural_order
 from tabee.errors import TabeeError, TooAlikeError, listing, option
 from tabee.inputs.arrow import decoded
 from tabee.inputs.vectors import Rows
 from tabee.stats.arrays import Array, Floats, centred, spans
 from tabee.stats.bins import RARE_LEVEL_ROWS, Levels
-from tabee.surrogate.additive import interpolation, least_squares
+from tabee.stats.encodings import sparse_indicators, spline
+from tabee.surrogate.additive import least_squares
 
 MOST_PIECES = 32  # straight pieces of a number's effect; they follow a curve to within about 1%
 ROWS_PER_PIECE = 50  # so that the pieces take only 2% of the variance by chance
@@ -142,13 +143,12 @@ def _size(column: Column, knots: Floats) -> int:
 
 
 def _features(columns: Sequence[Column], knots: Sequence[Floats], table: pa.Table) -> Any:
-    from scipy.sparse import csr_array, hstack
+    from scipy.sparse import hstack
 
-    parts, rows = [], len(table)
-    for column, own in zip(columns, knots, strict=True):
-        if isinstance(column.bins, Levels):
-            entries = np.ones(rows), column.encode(table), np.arange(rows + 1)
-            parts.append(csr_array(entries, shape=(rows, column.bins.size)))
-        else:
-            parts.append(interpolation(magnitudes(column, table), own))
+    parts = [
+        sparse_indicators(column.encode(table), column.bins.size)
+        if isinstance(column.bins, Levels)
+        else spline(magnitudes(column, table), own)
+        for column, own in zip(columns, knots, strict=True)
+    ]
     return hstack(parts, format="csr")

@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.backends.batch import Batch
-from tabee.columns.magnitudes import magnitudes
+from tabee.columns.covariates import magnitudes
 from tabee.columns.readings import Column
 from tabee.errors import TabeeError, TooAlikeError, listing
 from tabee.inputs.vectors import Rows, Vectors
 from tabee.stats.arrays import Floats, blocks, spans
 from tabee.stats.bins import Levels
+from tabee.stats.encodings import indicators, standardised
 from tabee.stats.reduction import principal_axes
 
 DIMENSIONS = 16  # ten cohorts span nine, and the later components add mostly noise
@@ -161,17 +162,13 @@ def _bent(values: Floats, median: float, knee: float) -> Floats:
 def _scaled(column: Column, scale: Scale, table: pa.Table) -> list[Floats]:
     """A number's two features. A missing one counts as the mean."""
     bent = _bent(magnitudes(column, table), scale.median, scale.knee)
-    scaled, missing = ((bent - scale.mean) / scale.spread).clip(-LIMIT, LIMIT), np.isnan(bent)
-    np.putmask(scaled, missing, 0)
-    return [scaled, missing.astype(np.float32)]
+    return [standardised(bent, scale.mean, scale.spread, LIMIT), np.isnan(bent).astype(np.float32)]
 
 
 def _features(columns: Sequence[Column], scales: Sequence[Scale | None], table: pa.Table) -> Floats:
     """Of shape (features, rows)."""
     parts = (
-        _scaled(own, scale, table)
-        if scale
-        else np.arange(_width(own))[:, None] == own.encode(table)
+        _scaled(own, scale, table) if scale else indicators(own.encode(table), _width(own)).T
         for own, scale in zip(columns, scales, strict=True)
     )
     return np.concatenate([*parts], dtype=np.float32)
