@@ -14,6 +14,7 @@ import pandas as pd
 from mimesis import Address, Locale, Person
 
 import tabee
+from tabee.api.reporting import inner
 from tabee.views.privacy.policy import Policy
 from tabee.views.privacy.signs import column_kind, sure_signs
 
@@ -61,7 +62,7 @@ def main():
         print(f"| {kind} | {' | '.join(f'{share:.0%}' for share in shares)} |")
     for path in sorted(folder.glob("*.parquet")):
         table = pd.read_parquet(path)
-        tabee.explain(table, cohorts=np.arange(len(table)) % 2).masked(policy := Policy())
+        inner(tabee.explain(table, cohorts=np.arange(len(table)) % 2)).masked(policy := Policy())
         hidden = [line for line in policy.notice() if not line.startswith("Values shown")]
         print(f"{path.stem}: {len(policy.columns)} columns.", *hidden)
 

@@ -19,6 +19,7 @@ import pyarrow.parquet as pq
 from harness import generated, race
 
 import tabee
+from tabee.api.reporting import inner
 
 FILES, FILE_ROWS = 40, 500_000
 SIZES = {"2M": "part-0[0-3].parquet", "20M": "*.parquet"}
@@ -60,10 +61,10 @@ def parquet(folder):
             ours, bare, peak = pool.submit(in_fresh_process, folder / pattern).result()
         print(f"Parquet, {rows} rows: {ours:.2f} s, {ours / bare:.2f}× iter_batches, {peak:.0f} MB")
     result = tabee.explain(folder / SIZES["2M"], "e")
-    model, sample = result.model, result.counted.data.source.sample(16_384, 0)
+    model, sample = inner(result).model, inner(result).counted.data.source.sample(16_384, 0)
     out = len(pickle.dumps(model))
     out += sample.row_numbers.nbytes  # the first pass is told which rows to pick
-    back = sum(table.nbytes for table in result.card.counts.tables.values())
+    back = sum(table.nbytes for table in inner(result).card.counts.tables.values())
     once = sample.table.nbytes + 16_384 * 32 * 4
     print(
         f"Per partition {out / 1e3:.0f} kB out and {back / 1e3:.0f} kB back; the sample is "

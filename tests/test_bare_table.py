@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 import tabee
 from evaluation.pca import PCA
 from tabee import TabeeError
+from tabee.api.reporting import inner
 from tabee.transforms import projection
 
 DRAWS = {
@@ -63,7 +64,7 @@ def test_its_components_agree_with_scikit_learn():
         StandardScaler().fit(bulk).transform(values).clip(-2, 2)
     )
     frame = pd.DataFrame(table).add_prefix("x")
-    ours = tabee.explain(frame).model.projection.project(pa.table(frame))
+    ours = inner(tabee.explain(frame)).model.projection.project(pa.table(frame))
     np.testing.assert_allclose(abs(ours), abs(theirs[:, : ours.shape[1]]), atol=1e-4)
 
 

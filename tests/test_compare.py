@@ -14,6 +14,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import make_pipeline
 
 import tabee
+from tabee.api.reporting import inner
 from tabee.probing.prediction import learner_name, make_task
 
 
@@ -239,7 +240,7 @@ def test_models_with_other_columns_share_a_page_and_a_figure():
     noise = rng.normal(size=(600, 2)) / 20
     vectors = {"words": np.eye(3)[kind, :2] + noise, "x": np.c_[x > 0.5, x] + noise}
     result = tabee.compare(pd.DataFrame({"title": titles, "x": x}), vectors)
-    first, second = (own.model.schema.columns for own in result.explanations.values())
+    first, second = (inner(own).model.schema.columns for own in result.explanations.values())
     assert len(first) > len(second)
     assert "remix" in result.to_html()
     plt.close(result.plot())

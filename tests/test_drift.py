@@ -11,6 +11,7 @@ from helpers import flat, hostile_case
 from scipy.stats import fisher_exact
 
 import tabee
+from tabee.api.reporting import inner
 from tabee.checks.drift.histograms import Histograms
 from tabee.stats.reduction import folded
 
@@ -280,7 +281,7 @@ def test_a_saved_explanation_gives_the_same_on_every_backend(
 def test_format_1_says_what_it_cannot_check():
     for path in (Path(__file__).parent / "saved").glob("format-1-*.tabee"):
         explanation = tabee.load(path)
-        model, column = explanation.model, explanation.model.schema.columns[0]
+        model, column = inner(explanation).model, inner(explanation).model.schema.columns[0]
         width = model.geometry.space.dimensions if model.geometry else 1
         table = pd.DataFrame({name: [None] * 500 for name in column.reading.sources})
         drift = explanation.drift(table, np.random.default_rng(0).normal(size=(500, width)))

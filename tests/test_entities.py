@@ -6,6 +6,7 @@ import pytest
 from helpers import flat
 
 import tabee
+from tabee.api.reporting import inner
 
 
 def stores(count, rows, related=True, seed=0):
@@ -98,7 +99,7 @@ def test_a_few_keys_that_repeat_do_not_speak_for_the_unique_ones():
 def test_whole_numbers_that_fill_their_range_may_be_the_entity(step, entity):
     store, x, vectors = stores(30_000, 300_000)
     result = tabee.explain({"n": step * store, "x": x}, vectors[store])
-    assert result.facts.entity == entity
+    assert inner(result).facts.entity == entity
 
 
 @pytest.fixture(scope="module")

@@ -8,6 +8,7 @@ from planted import many_groups, planted, unrelated_columns, with_pocket
 from sklearn.cluster import AgglomerativeClustering, KMeans
 
 import tabee
+from tabee.api.reporting import inner
 from tabee.clustering.gaps import gaps
 from tabee.clustering.pieces import Pieces
 from tabee.clustering.pockets import MOST_FAR_ROWS, FarRows
@@ -51,7 +52,10 @@ def continuum_and_pockets():
 def test_the_default_finds_as_many_groups_as_there_are(case):
     table, vectors, group = many_groups(*case)
     result = tabee.explain(table, vectors)
-    assert (result.k, result.model.geometry.groups, result.structure) == (*[case[0]] * 2, "groups")
+    assert (result.k, inner(result).model.geometry.groups, result.structure) == (
+        *[case[0]] * 2,
+        "groups",
+    )
     assert same_partition(result.labels, group)
     assert not pockets(result)
 
@@ -62,20 +66,20 @@ def test_the_usual_ks_stay_at_hand_and_a_given_k_is_obeyed(forty):
     assert result.rescore(k=range(2, 11)).k <= 10
     assert result.rescore(k=5).rescore(k=None).k == result.refit(seed=1).k == 40
     given = tabee.explain(table, vectors, k=6)
-    assert (given.k, given.model.geometry.groups) == (6, 40)
+    assert (given.k, inner(given).model.geometry.groups) == (6, 40)
 
 
 def test_past_the_limit_the_result_knows_that_there_are_more():
     table, vectors, _ = many_groups(130, rows=8000)
     result = tabee.explain(table, vectors)
-    assert result.k == 100 < result.model.geometry.groups <= 130
+    assert result.k == 100 < inner(result).model.geometry.groups <= 130
 
 
 def test_the_copies_of_a_customers_vector_are_no_group():
     rng = np.random.default_rng(0)
     owner = rng.integers(70, size=3000)
     result = tabee.explain(unrelated_columns(3000, rng), rng.normal(size=(70, 16))[owner])
-    assert (result.k <= 10, result.model.geometry.groups, pockets(result)) == (True, 1, [])
+    assert (result.k <= 10, inner(result).model.geometry.groups, pockets(result)) == (True, 1, [])
 
 
 def test_pockets_come_last_and_the_rest_is_still_divided(continuum_and_pockets):
@@ -179,7 +183,7 @@ def test_pockets_and_merges_are_saved(continuum_and_pockets, tmp_path):
     result = tabee.explain(table, vectors, min_size=31)
     result.save(tmp_path / "saved.tabee")
     loaded = tabee.load(tmp_path / "saved.tabee", table, vectors)
-    assert (pockets(loaded), loaded.model.geometry.groups) == ([60], 3)
+    assert (pockets(loaded), inner(loaded).model.geometry.groups) == ([60], 3)
     assert np.array_equal(loaded.labels, result.labels)
 
 
@@ -221,7 +225,7 @@ def looked_up(keys, copies, dimensions, groups, seed=0):
 @pytest.mark.parametrize(("dimensions", "groups"), [(32, 4), (128, 4), (128, 30)])
 def test_clumps_of_repeated_vectors_are_no_groups(dimensions, groups):
     result = tabee.explain(*looked_up(2000, 30, dimensions, groups))
-    assert result.k == result.facts.groups == groups
+    assert result.k == inner(result).facts.groups == groups
 
 
 @pytest.mark.parametrize("far_copies", [0, 30])

@@ -9,6 +9,7 @@ from helpers import chosen, flat
 from planted import KS, NUISANCES, RECIPES, planted, unrelated, unrelated_columns
 
 import tabee
+from tabee.api.reporting import inner
 
 
 def test_the_planted_k_is_found():
@@ -122,7 +123,7 @@ def test_a_close_call_is_owned_up_to(explained):
     result = tabee.explain(table, embeddings["vime"], exclude="Cover_Type", k=range(2, 11))
     others = [result.refit(seed=seed) for seed in range(1, 5)]
     assert "is nearly as good, so another seed may differ" in flat(result)
-    assert {other.k for other in others} & set(result.facts.rivals)
+    assert {other.k for other in others} & set(inner(result).facts.rivals)
 
 
 def test_a_lookup_of_one_column_is_not_taken_for_misaligned_rows():

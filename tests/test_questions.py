@@ -9,6 +9,7 @@ from helpers import chosen, flat, same_partition
 from oracle import Oracle, histogram, js
 
 import tabee
+from tabee.api.reporting import inner
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +49,12 @@ def test_drilling_goes_to_any_depth_against_the_parent(nested):
 def test_a_cohort_is_named_without_doubt(three_groups):
     table, vectors, group = three_groups
     result = tabee.explain(table, vectors, cohorts=group + 1)
-    assert result.index("1") == result.index(0) == result.index(result.cohorts[0]) == 0
+    assert (
+        inner(result).index("1")
+        == inner(result).index(0)
+        == inner(result).index(result.cohorts[0])
+        == 0
+    )
     with pytest.raises(tabee.TabeeError, match="name of one cohort and the position of another"):
         result.drill(1)
     with pytest.raises(tabee.TabeeError, match="no cohort 9. The cohorts are 1, 2 and 3"):

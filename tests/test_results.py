@@ -1,6 +1,8 @@
 """Results cannot be changed, survive pickling, and refuse to contradict themselves."""
 
 import pickle
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -87,3 +89,16 @@ def test_a_guessed_encoding_is_named_for_every_text_file(tmp_path):
     )
     notes = tabee.explain(tmp_path / "t.jsonl", tmp_path / "v.csv", on="town").notes
     assert sum("1252" in note for note in notes) == 2
+
+
+@pytest.mark.parametrize("kind", [tabee.Explanation, tabee.Comparison])
+def test_a_result_shows_exactly_its_documented_names(kind, explained, three_groups):
+    table, vectors, _ = three_groups
+    result = explained
+    if kind is tabee.Comparison:
+        result = tabee.compare(table, {"a": vectors, "b": vectors[:, :2]})
+    result.to_html()  # so that whatever is cached has appeared
+    reference = (Path(__file__).parents[1] / "docs/reference.md").read_text("utf-8")
+    (line,) = re.findall(rf"(?m)^\| `{kind.__name__}` \|(.*)", reference)
+    shown = {name for name in dir(result) if not name.startswith("_")}
+    assert shown == {*re.findall(r"`([a-z_]+)`", line)}

@@ -10,6 +10,7 @@ from planted import planted
 from scipy.stats import wasserstein_distance
 
 import tabee
+from tabee.api.reporting import inner
 from tabee.scoring import search
 from tabee.stats import counting, metrics
 
@@ -206,7 +207,7 @@ def test_rescoring_another_k_leaves_the_original_alone(three_groups, explained):
     five = explained.rescore(k=5)
     assert (five.k, len(five.cohorts)) == (5, 5)
     direct = tabee.explain(table, vectors, k=5)
-    geometry = direct.model.geometry
+    geometry = inner(direct).model.geometry
     # Only a row on the border of two cohorts may be rounded the other way.
     for point in geometry.space.place(vectors)[0][five.labels != direct.labels]:
         nearest, second = np.sort(np.linalg.norm(geometry.assigner.centres - point, axis=1))[:2]

@@ -21,6 +21,7 @@ import sqlglot
 
 import tabee
 from tabee import TabeeError
+from tabee.api.reporting import inner
 from tabee.columns.readings import Column, Reading
 from tabee.inputs.arrow import to_numpy
 from tabee.inputs.formats import format_of
@@ -211,7 +212,7 @@ def test_postgres_floats_are_compared_as_its_driver_gave_them(postgres, kind, bi
     predicates = []
     for kinds in ({}, {"few": "category"}):
         result = tabee.explain(given, cohorts=np.arange(ROWS) % 2, kinds=kinds)
-        for reading in (column.reading for column in result.model.schema.columns):
+        for reading in (column.reading for column in inner(result).model.schema.columns):
             predicates += each_value(reading, given)
             if reading.kind == "number":
                 predicates += [Between(reading, edge) for edge in pools["many"]]
@@ -326,7 +327,7 @@ def test_decimals_beyond_a_float_select_the_rows_of_the_mask():
     values = [Decimal(10**25 + n * 10**8) for n in range(ROWS)]
     given = pa.table({"d": pa.array(values, pa.decimal128(38)), "row": np.arange(ROWS)})
     result = tabee.explain(given, cohorts=np.arange(ROWS) > 70, columns="d")
-    predicates = each_value(result.model.schema.columns[0].reading, given)
+    predicates = each_value(inner(result).model.schema.columns[0].reading, given)
     assert_selects_the_mask(
         predicates, given, "duckdb", lambda q: duckdb.from_arrow(given).query("t", q).fetchall()
     )

@@ -16,6 +16,7 @@ from helpers import flat
 from planted import planted, with_pocket
 
 import tabee
+from tabee.api.reporting import inner
 from tabee.backends import streamed
 from tabee.data.opening import open_data
 from tabee.model.count import count
@@ -95,7 +96,9 @@ def test_the_same_bins_and_centres_give_identical_counts(read, folder, expected,
     loaded = tabee.load(tmp_path / "saved", read(folder), "e")
     labels = labels_by_id(loaded)
     assert np.array_equal(labels, expected.labels)
-    ours, theirs = (count(expected.model, own.counted.data.source) for own in (loaded, expected))
+    ours, theirs = (
+        count(inner(expected).model, inner(own).counted.data.source) for own in (loaded, expected)
+    )
     assert all(np.array_equal(ours.tables[name], table) for name, table in theirs.tables.items())
 
 
@@ -108,8 +111,8 @@ def test_each_engine_finds_the_planted_groups_and_answers_questions(
     assert (ours, result.rows) == (theirs, ROWS)
     ours, theirs = ({d.column: d.share for d in own.drivers} for own in (result, expected))
     assert ours == pytest.approx(theirs, abs=0.04)
-    inner = result.drill(1, k=2)
-    assert np.array_equal(labels_by_id(inner) >= 0, labels_by_id(result) == 1)
+    within = result.drill(1, k=2)
+    assert np.array_equal(labels_by_id(within) >= 0, labels_by_id(result) == 1)
     assert len(result.explain_row(5).neighbours) == 5
     assert "Inside:" in result.to_html()
     result.save_labels(tmp_path / "labels.parquet")

@@ -18,6 +18,7 @@ from planted import many_groups
 from sklearn.manifold import trustworthiness
 
 import tabee
+from tabee.api.reporting import inner
 from tabee.model.rows import CountedRows
 from tabee.results import maps
 from tabee.views.colours import cohort_colours
@@ -55,7 +56,7 @@ def test_neighbours_on_the_map_differ_in_colour():
     group = np.arange(2000) % 100
     places = np.c_[group % 10, group // 10] + np.random.default_rng(0).random((2000, 2)) / 2
     result = tabee.explain({"x": group}, cohorts=group)
-    grid = np.reshape(cohort_colours(result.facts, result.map(places)), (10, 10))
+    grid = np.reshape(cohort_colours(inner(result).facts, inner(result).map(places)), (10, 10))
     pairs = (grid[1:], grid[:-1]), (grid[:, 1:], grid[:, :-1]), (grid[1:, 1:], grid[:-1, :-1])
     assert not any((a == b).any() for a, b in pairs)
 
@@ -128,7 +129,7 @@ def test_a_large_report_is_small_keeps_small_cohorts_and_changes_nothing(monkeyp
         result = tabee.explain(table, vectors, cohorts=labels)
         before = result.to_dict(), str(result)
     html = result.to_html()
-    assert (labels[result.map_sample.positions] == "rare").sum() == 10
+    assert (labels[inner(result).map_sample.positions] == "rare").sum() == 10
     assert "3,000 random rows out of 200,000, and" in html
     assert (result.to_dict(), str(result)) == before
     assert len(tabee.explain(table, vectors).to_html().encode()) < 2e6

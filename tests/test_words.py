@@ -16,6 +16,7 @@ import sqlglot
 from helpers import flat
 
 import tabee
+from tabee.api.reporting import inner
 from tabee.columns import terms
 from tabee.columns.readings import Reading
 from tabee.rules.predicates import And, Between, Missing, OneOf, Or, from_data, to_data
@@ -209,7 +210,7 @@ def test_codes_and_vectors_give_no_terms():
         "printed": [str(own) for own in VECTORS.round().tolist()],
         "multi_hot": [[int(own == 0), 0, 1][: rng.integers(2, 4)] for own in GROUP],
     }
-    assert not tabee.explain({**table, "stars": STARS}, VECTORS).model.schema.texts
+    assert not inner(tabee.explain({**table, "stars": STARS}, VECTORS)).model.schema.texts
 
 
 @pytest.mark.parametrize("name", ["reason_for_contact", "prompt_user", "customer_name", "key"])
@@ -234,7 +235,9 @@ def test_tags_may_be_keys():
 def test_a_word_of_under_twenty_rows_is_not_tried():
     group = np.repeat([0, 1, 2], [440, 430, 30])
     marks = [["live"]] * 440 + [["café"]] * 430 + [["zebulon"]] * 19 + [["other"]] * 11
-    columns = tabee.explain({"title": prose(marks)}, vectors_of(group), k=3).model.schema.columns
+    columns = inner(
+        tabee.explain({"title": prose(marks)}, vectors_of(group), k=3)
+    ).model.schema.columns
     assert {"café", "zebulon"} & {column.reading.term for column in columns} == {"café"}
 
 

@@ -5,6 +5,8 @@ import itertools
 import numpy as np
 from playwright.sync_api import expect
 
+from tabee import Explanation
+from tabee.api.reporting import inner
 from tabee.views.colours import PALETTE
 from tabee.views.privacy.policy import Policy
 
@@ -90,7 +92,7 @@ def legend(tab):
 
 def check_numbers(tab, result):
     """The page shows the library's own words and figures."""
-    result = result.masked(Policy())
+    result = Explanation(inner(result).masked(Policy()))
     expect(tab.locator("hgroup:visible")).to_have_text(result.summary)
     expect(tab.locator(".figures:visible > b").last).to_have_text(f"{result.score.total:.2f}")
     expect(tab.locator(CARDS)).to_contain_text([f"{c.size:,} rows" for c in result.cohorts])
@@ -99,7 +101,7 @@ def check_numbers(tab, result):
     titles = [own.title for cohort in result.cohorts for own in cohort.evidence]
     expect(tab.locator(".about:visible .chip")).to_have_text(titles)
     if result.found:
-        name = next(iter(result.facts.heat_map))
+        name = next(iter(inner(result).facts.heat_map))
         figures = [next(e for e in c.ranking if e.column == name) for c in result.cohorts]
         cells = tab.locator(".heat:visible tbody tr").first.locator("td")
         expect(cells).to_have_text([f"{e.interestingness:.2f}" for e in figures])

@@ -9,6 +9,7 @@ from IPython.core.formatters import DisplayFormatter
 from playwright.sync_api import expect
 
 import tabee
+from tabee.api.reporting import inner
 from tabee.views.privacy.policy import Policy
 
 from .conftest import guarded_tab
@@ -238,7 +239,7 @@ def test_an_untrusted_notebook_shows_the_text_alone(notebook, lab, explained):
             path: "shared.ipynb", kernelPreference: { shouldStart: false, canStart: false } })"""
     )
     shown = notebook.tab.locator(".jp-OutputArea-output:visible")
-    expect(shown).to_have_text(str(explained.masked(Policy())))
+    expect(shown).to_have_text(str(inner(explained).masked(Policy())))
     notebook.tab.evaluate("jupyterapp.shell.currentWidget.dispose()")
 
 

@@ -8,6 +8,7 @@ from helpers import HOSTILE, first_sentence, hostile_case
 from playwright.sync_api import expect
 
 import tabee
+from tabee.api.reporting import inner
 from tabee.views.colours import MISSING, NEUTRAL, PALETTE
 
 from .looking import CARDS, check_numbers, clear_labels, drawn, legend, lowest_contrast
@@ -63,7 +64,7 @@ def test_everything_follows_a_switch_of_k(show, ordinary, explained):
     check_numbers(tab, other)
     assert len(legend(tab)) == 4
     assert tab.title() == other.summary != explained.summary
-    assert other.facts.rivals != explained.facts.rivals
+    assert inner(other).facts.rivals != inner(explained).facts.rivals
     expect(tab.locator(".notes:visible")).to_contain_text("A close call: k = 3")
     expect(tab.locator(".undrilled:visible")).to_contain_text("drill-downs only for k = 3")
 
@@ -74,8 +75,8 @@ def test_a_drill_down_speaks_of_sub_cohorts(show):
     result = tabee.explain(table[:3000], vectors, k=2)
     tab = show(result.to_html(coordinates=vectors[:, :2]))
     tab.get_by_text("Inside:").first.click()
-    parts, inner = tab.locator("details[open] .part"), result.drill(0).cohorts
-    expect(parts).to_contain_text([f"{c.rule} {c.rule.fit('this sub-cohort')}" for c in inner])
+    parts, within = tab.locator("details[open] .part"), result.drill(0).cohorts
+    expect(parts).to_contain_text([f"{c.rule} {c.rule.fit('this sub-cohort')}" for c in within])
     assert "the cohort" not in tab.locator("details[open]").inner_text()
 
 
@@ -165,7 +166,7 @@ def test_a_card_s_levels_get_colours_and_missing_has_its_own(show, crowded):
     tab = show(html)
     rarest = min(result.cohorts, key=lambda cohort: cohort.size * cohort.rule.recall)
     for cohort in (rarest, result.cohorts[-1]):
-        line = tab.locator(CARDS).nth(result.index(cohort))
+        line = tab.locator(CARDS).nth(inner(result).index(cohort))
         line.locator(".name").click()
         line.get_by_role("button", name="segment").click()
         colours = legend(tab)

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from tabee.api.analysis import Analysis, explain_data
 from tabee.api.comparison import Comparison
-from tabee.api.explanation import Explanation, explain_data
+from tabee.api.side_by_side import SideBySide
 from tabee.backends.batch import Batch
 from tabee.columns.schema import fit_schema
 from tabee.data.opening import about_model, open_data, open_models, split_keywords
@@ -19,7 +20,14 @@ from tabee.options import whole_number
 from tabee.probing import agreement
 from tabee.probing.evaluation import EVALUATION_ROWS, FEWEST_ROWS, Evaluation, evaluate
 from tabee.probing.prediction import learner_name
-from tabee.results.comparison import Agreement, Benchmark, Lead, Metric, same_geometries
+from tabee.results.comparison import (
+    Agreement,
+    Benchmark,
+    ComparisonFacts,
+    Lead,
+    Metric,
+    same_geometries,
+)
 from tabee.results.conditions import Rule
 from tabee.results.subgroups import find_subgroup
 from tabee.stats.arrays import Bools
@@ -87,7 +95,7 @@ def compare(
         learner_name()
     named = {str(name): embedding for name, embedding in embeddings.items()}
     inputs = open_models(table, named, {"target": target, "test": test}, **reading)
-    explanations: dict[str, Explanation] = {}
+    explanations: dict[str, Analysis] = {}
     schema_of: SchemaFitter = fit_schema
     for name, data in inputs.items():
         with about_model(name):
@@ -96,8 +104,8 @@ def compare(
     with single_blas():
         shared = evaluate(list(inputs.values()), settings, size, schema_of)
         pairs = _agreement(shared, explanations)
-        return Comparison(
-            explanations,
+        facts = ComparisonFacts(
+            {name: own.facts for name, own in explanations.items()},
             {
                 name: shared.coverage(model)
                 for name, model in zip(inputs, shared.models, strict=True)
@@ -107,10 +115,11 @@ def compare(
             shared.target_associations() if shared.target else {},
             list(shared.notes),
         )
+    return Comparison(SideBySide(explanations, facts))
 
 
 def _agreement(
-    shared: Evaluation, explanations: Mapping[str, Explanation]
+    shared: Evaluation, explanations: Mapping[str, Analysis]
 ) -> dict[tuple[str, str], Agreement]:
     from sklearn.metrics import adjusted_rand_score
 

@@ -1,23 +1,14 @@
 """The object that `tabee.compare` returns."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
-from functools import reduce
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
-
-import numpy as np
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from tabee.api.explanation import Explanation
-from tabee.api.reporting import Reportable
-from tabee.backends.sampling import rows_at
-from tabee.model.sample import MapSample
-from tabee.results.comparison import Agreement, Benchmark, ComparisonFacts
-from tabee.results.maps import Map, make_map
-from tabee.threads import thread_map
-from tabee.views import comparison as views
+from tabee.api.reporting import Facade
+from tabee.api.side_by_side import SideBySide
+from tabee.results.comparison import Agreement, Benchmark
 from tabee.views import export
-from tabee.views.page import Page
 from tabee.views.privacy.policy import Policy
 from tabee.views.verdict import verdict
 
@@ -26,30 +17,36 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Comparison(Reportable):
+class Comparison(Facade[SideBySide]):
     """Several embeddings of one table, side by side. Print it to read it.
 
     `explanations` and `coverage` are by model name, and `agreement` by pair of names. With a
-    target, `association` is how much each column says of it, from 0 to 1.
+    target, `association` is how much each column's bins say of it alone, from 0 to 1.
     """
 
-    explanations: Mapping[str, Explanation]
-    coverage: dict[str, dict[str, float]]
-    agreement: dict[tuple[str, str], Agreement]
-    benchmark: Benchmark | None
-    association: dict[str, float]
-    notes: list[str]
-    _drawn: dict[str, Map] = field(default_factory=dict)
-
-    def __repr__(self) -> str:
-        return views.text(self.facts)
+    @cached_property
+    def explanations(self) -> dict[str, Explanation]:
+        return {name: Explanation(own) for name, own in self._inner.analyses.items()}
 
     @property
-    def facts(self) -> ComparisonFacts:
-        summaries = {name: own.facts for name, own in self.explanations.items()}
-        return ComparisonFacts(
-            summaries, self.coverage, self.agreement, self.benchmark, self.association, self.notes
-        )
+    def coverage(self) -> dict[str, dict[str, float]]:
+        return self._inner.facts.coverage
+
+    @property
+    def agreement(self) -> dict[tuple[str, str], Agreement]:
+        return self._inner.facts.agreement
+
+    @property
+    def benchmark(self) -> Benchmark | None:
+        return self._inner.facts.benchmark
+
+    @property
+    def association(self) -> dict[str, float]:
+        return self._inner.facts.association
+
+    @property
+    def notes(self) -> list[str]:
+        return self._inner.facts.notes
 
     @property
     def downstream(self) -> dict[str, float]:
@@ -62,7 +59,7 @@ class Comparison(Reportable):
 
     @property
     def verdict(self) -> str:
-        return " ".join(verdict(self.facts))
+        return " ".join(verdict(self._inner.facts))
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON data under the attributes' own names."""
@@ -87,54 +84,11 @@ class Comparison(Reportable):
         """
         from tabee.views import comparison_figure
 
-        shown = self.masked(policy := Policy.of(row_level, reveal, hide))
-        return comparison_figure.draw(shown.facts, self._maps, policy.caption())
+        shown = self._inner.masked(policy := Policy.of(row_level, reveal, hide))
+        return comparison_figure.draw(shown.facts, self._inner.maps, policy.caption())
 
-    def input_files(self) -> tuple[Path, ...]:
-        return tuple(file for own in self.explanations.values() for file in own.files)
-
-    def masked(self, policy: Policy) -> Self:
-        mask, explanations = None, {}
-        for name, own in self.explanations.items():
-            mask = own.mask_for(policy, mask)
-            explanations[name] = replace(own, mask=mask)
-        assert mask is not None
-        agreement = {
-            pair: replace(
-                own, moved=mask.positions(own.moved), rule=own.rule and mask.rule(own.rule)
-            )
-            for pair, own in self.agreement.items()
-        }
-        return replace(self, explanations=explanations, agreement=agreement)
-
-    def page(self, policy: Policy) -> Page:
-        mask = next(iter(self.explanations.values())).mask
-        assert mask is not None
-        return views.report(self.facts, self._maps, mask)
-
-    @property
-    def _maps(self) -> dict[str, Map]:
-        """Maps of the same rows, in which no model's small cohorts are lost."""
-        if self._drawn:
-            return self._drawn
-        rows = {name: own.require_rows("the map") for name, own in self.explanations.items()}
-        drawn = {name: own.draw_for_map() for name, own in rows.items()}
-        extras = (batch.row_numbers for batches in drawn.values() for batch in batches[1:])
-        extra = reduce(np.union1d, extras, np.zeros(0, np.intp))
-
-        def sample_of(name: str) -> MapSample:
-            own = rows[name]
-            more = [rows_at(own.data.source, extra)] if len(extra) else []
-            return own.map_sample([drawn[name][0], *more])
-
-        samples = dict(zip(rows, thread_map(sample_of, rows), strict=True))
-        # Models may differ in their words and levels, and the first one's columns colour all maps.
-        codes = next(iter(samples.values())).codes
-
-        def lay_out(name: str) -> Map:
-            picture = make_map(rows[name].model, replace(samples[name], codes=codes))
-            assert picture is not None
-            return picture
-
-        self._drawn.update(zip(rows, thread_map(lay_out, rows), strict=True))
-        return self._drawn
+    def to_html(
+        self, path: Any = None, *, reveal: Any = None, hide: Any = None, row_level: bool = False
+    ) -> str:
+        """The report, as one page that works offline. See `Explanation.to_html`."""
+        return self._inner.to_html(path, reveal=reveal, hide=hide, row_level=row_level)

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 
+from tabee.api.analysis import Analysis
 from tabee.api.reporting import Reportable
 from tabee.checks.drift import causes, columns, levels, mapping, regions
 from tabee.checks.drift.sets import Sets, gather
@@ -28,9 +29,6 @@ from tabee.views.findings import finding_data
 from tabee.views.page import Page
 from tabee.views.privacy.policy import Policy
 from tabee.views.privacy.survey import Survey
-
-if TYPE_CHECKING:
-    from tabee.api.explanation import Explanation
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +58,7 @@ class Drift(Reportable):
     explained_rows: int
     notes: list[str]
     files: tuple[Path, ...]
-    explanation: "Explanation"
+    explanation: Analysis
     cells: pa.Table  # of some new rows, by which a page judges their values
 
     def __repr__(self) -> str:
@@ -126,7 +124,7 @@ class Drift(Reportable):
 
 
 def check_drift(
-    explanation: "Explanation", table: Any, embedding: Any, cohorts: Any, **reading: Any
+    explanation: Analysis, table: Any, embedding: Any, cohorts: Any, **reading: Any
 ) -> Drift:
     model = explanation.model
     data = _open(model, table, embedding, cohorts, reading)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tabee.api.explanation import Explanation, explain_data
+from tabee.api.analysis import explain_data
+from tabee.api.explanation import Explanation
 from tabee.data.opening import open_data, split_keywords
 from tabee.options import Options
 
@@ -83,4 +84,4 @@ def explain(
     keywords = {name: value for name, value in locals().items() if name not in _INPUTS}
     options, reading = split_keywords(keywords)
     data = open_data(table, embedding, {"cohorts": cohorts, "target": target}, **reading)
-    return explain_data(data, options)
+    return Explanation(explain_data(data, options))

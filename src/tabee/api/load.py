@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from tabee.api.analysis import Analysis
 from tabee.api.explanation import Explanation
 from tabee.data.opening import input_files, open_data
 from tabee.data.record import Data
@@ -69,7 +70,7 @@ def load(
     # A file in format 1 has no rules, which its rows can still give.
     known = {k: own for k, own in saved.descriptions.items() if own or not rows}
     shared = {"sample": saved.sample, "descriptions": known, "verdicts": saved.verdicts}
-    return Explanation(card, saved.k, saved.options, rows, files, shared)
+    return Explanation(Analysis(card, saved.k, saved.options, rows, files, shared))
 
 
 def _reattach(data: Data, saved: storage.Saved) -> CountedRows:

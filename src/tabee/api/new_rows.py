@@ -13,6 +13,7 @@ from tabee.inputs.vectors import Vectors, from_array
 from tabee.model.count import place, refuse_broken
 from tabee.model.model import Model
 from tabee.stats.arrays import Ints
+from tabee.threads import single_blas
 
 
 def new_vectors(given: Any, model: Model, table: Any = None) -> Vectors:
@@ -70,6 +71,7 @@ def one_new_row(row: Any, vector: Any, model: Model) -> tuple[pa.Table, Vectors]
     return values, vectors
 
 
+@single_blas()
 def assign(vectors: Vectors, model: Model, k: int) -> Ints:
     """The cohort of each of the `new_vectors`."""
     placed = place(vectors, model.require_geometry("assign"))

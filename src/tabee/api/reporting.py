@@ -1,8 +1,9 @@
 """What the results that have a page share: the file, and the output in a notebook."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar
 
 from tabee.views import page
 from tabee.views.page import Page
@@ -46,3 +47,27 @@ class Reportable(ABC):
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         # A notebook stores the plain text beside the HTML, and is shared with both.
         return {"text/plain": str(self.masked(Policy()))}
+
+
+Inner = TypeVar("Inner", bound=Reportable)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Facade(Generic[Inner]):
+    """A public result that shows only documented names, around the object that does the work."""
+
+    _inner: Inner
+
+    def __repr__(self) -> str:
+        return repr(self._inner)
+
+    def _repr_html_(self) -> str:
+        return self._inner._repr_html_()
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return self._inner._repr_mimebundle_()
+
+
+def inner(result: Facade[Inner]) -> Inner:
+    """The one way behind a facade, for the command line and for tests."""
+    return result._inner

@@ -1,12 +1,14 @@
 """The local explanation: why one row lies where it does."""
 
 from dataclasses import asdict, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from tabee.api.keys import read_keys
+from tabee.api.analysis import Analysis
+from tabee.api.keys import find_key, read_keys
 from tabee.api.new_rows import assign, one_new_row
 from tabee.backends.batch import Batch
 from tabee.backends.sampling import rows_at
@@ -14,15 +16,15 @@ from tabee.errors import TabeeError
 from tabee.model.count import vector_blocks
 from tabee.model.model import Model
 from tabee.model.rows import CountedRows
+from tabee.options import whole_number
 from tabee.results.conditions import Filter
 from tabee.results.row import Neighbour, RowFacts, RowValue, row_values
-from tabee.results.scorecard import Scorecard
-from tabee.results.summary import Summary
 from tabee.stats.arrays import Array, Floats, squared_norms
 from tabee.stats.bins import Level
-from tabee.threads import single_blas
 from tabee.views import answers
 from tabee.views.export import evidence_data, plain
+
+NEIGHBOURS = 5
 
 
 class RowExplanation(RowFacts):
@@ -72,41 +74,40 @@ def _value_data(value: RowValue) -> dict[str, Any]:
     return {name: own for name, own in vars(value).items() if name != "cell"}
 
 
-def explain_table_row(
-    card: Scorecard, result: Summary, rows: CountedRows, row: int, neighbours: int
+def explain_row(
+    analysis: Analysis, row: Any, vector: Any = None, key: Any = None, neighbours: int = NEIGHBOURS
 ) -> RowExplanation:
+    """The explanation of a row that is given by its key, by its position, or by its values."""
+    neighbours = whole_number("neighbours", neighbours, 0)
+    if key is not None or isinstance(row, str):
+        keyed = analysis.require_rows("explain_row")
+        return _table_row(analysis, keyed, find_key(keyed, row if key is None else key), neighbours)
+    if isinstance(row, Integral) and not isinstance(row, bool) and vector is None:
+        return _table_row(analysis, analysis.require_rows("explain_row"), int(row), neighbours)
+    rows = analysis.require_rows("explain_row") if analysis.counted and neighbours else None
+    values, vectors = one_new_row(row, vector, analysis.model)
+    cohort = int(assign(vectors, analysis.model, analysis.k)[0])
+    return _explain(analysis, rows, None, values, vectors.read(slice(0, 1)), cohort, neighbours)
+
+
+def _table_row(analysis: Analysis, rows: CountedRows, row: int, neighbours: int) -> RowExplanation:
     total = rows.data.table_rows
     position = row + (total if -total <= row < 0 else 0)
     batch = rows_at(rows.data.source, np.array([position])) if 0 <= position < 2**63 else None
     if not batch:
-        within = f", that lies in {card.whole}" if card.model.parent else ""
+        within = f", that lies in {analysis.card.whole}" if analysis.model.parent else ""
         raise TabeeError(
             f"row {row} is not among the explained rows. Give a position in the table, from 0 to "
             f"{total - 1:,}{within}."
         )
-    cohort = int(rows.cohort_of(result.k)(batch)[0])
-    held = card.model.controlled(batch).vectors
+    cohort = int(rows.cohort_of(analysis.k)(batch)[0])
+    held = analysis.model.controlled(batch).vectors
     vector = held.read(slice(0, 1)) if held else None
-    return _explain(card, result, rows, position, batch.table, vector, cohort, neighbours)
-
-
-def explain_new_row(
-    card: Scorecard,
-    result: Summary,
-    rows: CountedRows | None,
-    row: Any,
-    vector: Any,
-    neighbours: int,
-) -> RowExplanation:
-    values, vectors = one_new_row(row, vector, card.model)
-    with single_blas():
-        cohort = int(assign(vectors, card.model, result.k)[0])
-    return _explain(card, result, rows, None, values, vectors.read(slice(0, 1)), cohort, neighbours)
+    return _explain(analysis, rows, position, batch.table, vector, cohort, neighbours)
 
 
 def _explain(
-    card: Scorecard,
-    result: Summary,
+    analysis: Analysis,
     rows: CountedRows | None,
     position: int | None,
     values: pa.Table,
@@ -114,19 +115,21 @@ def _explain(
     cohort: int,
     neighbours: int,
 ) -> RowExplanation:
-    model, firm, runner_up, stray, nearest = card.model, None, None, False, []
+    model, firm, runner_up, stray, nearest = analysis.model, None, None, False, []
     if model.geometry and vector is not None:
         (point,), outliers, _ = model.geometry.space.place(vector)
-        centres = model.geometry.means[model.places(model.partition(result.k))]
+        centres = model.geometry.means[model.places(model.partition(analysis.k))]
         (firm, runner_up), stray = _firmness(centres, point, cohort), bool(len(outliers))
-        found = _nearest(rows, result.k, point, neighbours + 1) if rows and neighbours else []
+        found = _nearest(rows, analysis.k, point, neighbours + 1) if rows and neighbours else []
         nearest = [
             neighbour
             for neighbour in found
             if neighbour.row != position and (neighbour.distance or not _shares_vectors(model))
         ]
-    evidence, untypical = row_values(card, result, values, cohort, new=position is None)
-    rule = result.cohorts[cohort].rule
+    evidence, untypical = row_values(
+        analysis.card, analysis.facts, values, cohort, new=position is None
+    )
+    rule = analysis.cohorts[cohort].rule
     return RowExplanation(
         position,
         cohort,
@@ -139,8 +142,8 @@ def _explain(
         evidence,
         untypical,
         tuple(nearest[:neighbours]),
-        result.cohorts,
-        card.whole,
+        analysis.cohorts,
+        analysis.card.whole,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tabee.api.explanation import Explanation
+from tabee.api.analysis import Analysis
 from tabee.stats.arrays import Ints
 from tabee.stats.bins import Level
 from tabee.views import page, points, report
@@ -21,7 +21,7 @@ class Scene:
     data: what the widget's script draws from. Its "id" tells a click on this map from any other.
     """
 
-    def __init__(self, sweep: Explanation, coordinates: Any, mask: Mask) -> None:
+    def __init__(self, sweep: Analysis, coordinates: Any, mask: Mask) -> None:
         self.picture, self.mask = sweep.map(coordinates), mask
         self._sample = sweep.map_sample.positions
         self._order = self.picture.order if self.picture else np.arange(len(self._sample))
@@ -35,7 +35,7 @@ class Scene:
         """The table position of each point of the page."""
         return self._sample[self._order]
 
-    def fits(self, other: Explanation) -> bool:
+    def fits(self, other: Analysis) -> bool:
         """Whether the `other` differs from this one's explanation only in its choice of columns."""
         ours, theirs = self.mask.original, other.card
         return (
@@ -45,13 +45,13 @@ class Scene:
             and ours.options.scoring == theirs.options.scoring
         )
 
-    def sheet(self, shown: Explanation) -> Sheet:
+    def sheet(self, shown: Analysis) -> Sheet:
         """What the page may show, from a mask that remembers the evidence that it has built."""
         if shown.k not in self._stability:
             self._stability[shown.k] = shown.stability
         return Sheet(replace(shown, mask=self.mask).facts, self.picture, self._stability[shown.k])
 
-    def view(self, shown: Explanation, depth: int, opened: Iterable[int]) -> dict[str, Any]:
+    def view(self, shown: Analysis, depth: int, opened: Iterable[int]) -> dict[str, Any]:
         """The page, `depth` drill-downs deep, with the insides of the lines that are `opened`."""
         sheet, picture = self.sheet(shown), self.picture
         view = {

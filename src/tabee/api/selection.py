@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tabee.api.explanation import Explanation
+from tabee.api.analysis import Analysis
 from tabee.backends.memory import MemorySource
 from tabee.backends.sampling import is_among, rows_at
 from tabee.columns.readings import Column, Reading
@@ -26,8 +26,8 @@ from tabee.views.privacy.policy import Policy
 SIDES = ("unselected", "selected")
 
 
-class Selection(Explanation):
-    """An explanation of a map's rows with two cohorts: "unselected", then "selected"."""
+class Selection(Analysis):
+    """An analysis of a map's rows with two cohorts: "unselected", then "selected"."""
 
     def __repr__(self) -> str:
         return text.selection(self.facts)
@@ -47,7 +47,7 @@ class Selection(Explanation):
         )
 
 
-def explain_selection(whole: Explanation, picture: Map | None, selected: Bools) -> Selection:
+def explain_selection(whole: Analysis, picture: Map | None, selected: Bools) -> Selection:
     """The `selected` among the rows of the `whole`'s map, against all of them."""
     if selected.all() or not selected.any():
         raise TabeeError("a selection needs some of the map's rows, but not all. Draw it again.")

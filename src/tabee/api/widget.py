@@ -1,15 +1,17 @@
 """The notebook widget: the report's front end, with controls that rerun the engine."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, Generic, TypeVar, get_args
 
 import anywidget
 import numpy as np
 import traitlets
 
 from tabee import options
+from tabee.api.analysis import Analysis
+from tabee.api.row import RowExplanation, explain_row
 from tabee.api.scene import Scene
 from tabee.api.selection import explain_selection
 from tabee.errors import TabeeError
@@ -20,8 +22,7 @@ from tabee.views.masked_row import masked_row
 from tabee.views.privacy.masking import Mask
 from tabee.views.privacy.policy import Policy
 
-if TYPE_CHECKING:
-    from tabee import Explanation, RowExplanation
+Public = TypeVar("Public")
 
 _SCORING = tuple(name for name in options.RESCORABLE if name != "k")
 _FITTING = ("bins", "binning", "clustering")
@@ -33,7 +34,7 @@ def _synced(default: Any = None) -> Any:
     return traitlets.Any(default).tag(sync=True)
 
 
-class Explorer(anywidget.AnyWidget):
+class Explorer(anywidget.AnyWidget, Generic[Public]):
     """An explanation to turn and question. Set any control from Python, as in `widget.k = 4`.
 
     explanation: what is on show.
@@ -51,28 +52,38 @@ class Explorer(anywidget.AnyWidget):
     k, weights, candidates, per_cohort = (traitlets.Any() for _ in range(4))
     scoring, distance, bins, binning, clustering = (traitlets.Any() for _ in range(5))
 
-    explanation: "Explanation"
+    explanation: Public
     selection: Ints
-    selected: "Explanation | None" = None
-    row: "RowExplanation | None" = None
+    selected: Public | None = None
+    row: RowExplanation | None = None
+    _shown: Analysis
+    _selected: Analysis | None = None
     _scene: Scene
 
-    def __init__(self, explanation: "Explanation", coordinates: Any, policy: Policy) -> None:
+    def __init__(
+        self,
+        analysis: Analysis,
+        publish: Callable[[Analysis], Public],
+        coordinates: Any,
+        policy: Policy,
+    ) -> None:
+        """`publish` wraps an analysis as users get it."""
         super().__init__()
-        self._coordinates, self._mask = coordinates, explanation.mask_for(policy)
-        self._parents: list[tuple[Explanation, int | None, Scene]] = []
-        self._own = explanation.options.clustering
+        self._publish = publish
+        self._coordinates, self._mask = coordinates, analysis.mask_for(policy)
+        self._parents: list[tuple[Analysis, int | None, Scene]] = []
+        self._own = analysis.options.clustering
         self._updating = False
         self._opened: list[int] = []  # the lines of a long list that the user has opened
-        choices = _choices(explanation)
+        choices = _choices(analysis)
         self._frame = page.render("controls.html", choices=choices, most_k=MAX_K, policy=policy)
-        self._enter(explanation, None, Scene(explanation, coordinates, self._mask))
+        self._enter(analysis, None, Scene(analysis, coordinates, self._mask))
         self.observe(self._changed, _CONTROLS)
         self.on_msg(self._received)
 
     def drill(self, cohort: Any) -> None:
         """Show one cohort's sub-patterns."""
-        inner = self.explanation.drill(cohort)
+        inner = self._shown.drill(cohort)
         scene = Scene(inner, self._coordinates, self._mask_of(inner))
         self._parents.append((self._sweep, self._pinned, self._scene))
         self._enter(inner, None, scene)
@@ -87,21 +98,22 @@ class Explorer(anywidget.AnyWidget):
 
         `rows` are positions in the table, or one boolean for each of its rows.
         """
-        positions, counted = self.explanation.map_sample.positions, self.explanation.counted
+        positions, counted = self._shown.map_sample.positions, self._shown.counted
         inside = np.isin(positions, _positions(rows, counted.data.table_rows if counted else None))
         self._show_selection(
             np.sort(positions[inside]),
-            explain_selection(self.explanation, self._scene.picture, inside),
+            explain_selection(self._shown, self._scene.picture, inside),
         )
 
     def show_row(self, row: int | None) -> None:
         """Explain the row at this table position, as a click does. None closes the answer."""
-        answer = None if row is None else self.explanation.explain_row(row)
-        self.selection, self.selected, self.row = np.zeros(0, np.intp), None, answer
+        answer = None if row is None else explain_row(self._shown, row)
+        self.selection, self.row = np.zeros(0, np.intp), answer
+        self._selected = self.selected = None
         if answer is None:
             self._answer = {}
             return
-        sheet = self._scene.sheet(self.explanation)
+        sheet = self._scene.sheet(self._shown)
         shown = masked_row(answer, self._scene.mask, sheet.result)
         self._answer = {
             "html": page.render("answer.html", row=shown, colour=sheet.colours[answer.cohort]),
@@ -109,17 +121,18 @@ class Explorer(anywidget.AnyWidget):
         }
 
     def __repr__(self) -> str:
-        return repr(replace(self.explanation, mask=self._scene.mask))
+        return repr(replace(self._shown, mask=self._scene.mask))
 
-    def _mask_of(self, other: "Explanation") -> Mask:
+    def _mask_of(self, other: Analysis) -> Mask:
         """With the stand-ins that are on show."""
         return other.mask_for(self._mask.policy, self._scene.mask)
 
     def _points_of(self, rows: Any) -> list[int]:
         return [*map(int, np.flatnonzero(np.isin(self._scene.positions, rows)))]
 
-    def _show_selection(self, rows: Ints, selected: "Explanation") -> None:
-        self.selection, self.selected, self.row = rows, selected, None
+    def _show_selection(self, rows: Ints, selected: Analysis) -> None:
+        self.selection, self.row = rows, None
+        self._selected, self.selected = selected, self._publish(selected)
         public = replace(selected, mask=self._mask_of(selected))
         html = page.render("answer.html", row=None, selection=public.facts)
         self._answer = {"html": html, "points": self._points_of(rows)}
@@ -136,7 +149,7 @@ class Explorer(anywidget.AnyWidget):
 
     def _act(self, action: str, value: Any) -> None:
         if action == "drill":
-            self.drill(self.explanation.cohorts[value])
+            self.drill(self._shown.cohorts[value])
         elif action == "back":
             self.back()
         elif action == "drag":
@@ -151,7 +164,7 @@ class Explorer(anywidget.AnyWidget):
 
     def _drag(self, weights: list[float]) -> None:
         """While a slider moves, a large sweep rescores only the k on show. The rest follow."""
-        shown = self.explanation
+        shown = self._shown
         if sum(shown.card.choices) <= _QUICK_SWEEP:
             self.weights = weights
             return
@@ -175,14 +188,14 @@ class Explorer(anywidget.AnyWidget):
         if self._updating:
             return
         with self._reporting():
-            before = self.explanation
+            before = self._shown
             sweep, k = self._with_change(change["name"], change["new"])
             if not self._scene.fits(sweep):
                 self._scene = Scene(sweep, self._coordinates, self._mask_of(sweep))
             self._show(sweep, k if k in sweep.sweep else None)
             self._answer_again(before)
 
-    def _with_change(self, name: str, value: Any) -> tuple["Explanation", int | None]:
+    def _with_change(self, name: str, value: Any) -> tuple[Analysis, int | None]:
         """The explanation of every k after a change of one control, and the k to stay at."""
         sweep = self._sweep
         if name in _SCORING:
@@ -193,28 +206,29 @@ class Explorer(anywidget.AnyWidget):
         k = None if value is None else whole_number("k", value, 2, MAX_K)
         return (sweep if k is None or k in sweep.sweep else sweep.refit(k=[*sweep.sweep, k])), k
 
-    def _enter(self, sweep: "Explanation", k: int | None, scene: Scene) -> None:
+    def _enter(self, sweep: Analysis, k: int | None, scene: Scene) -> None:
         """Show other rows, to which no selection carries over."""
         with self.hold_sync():
             self._scene, self._opened = scene, []
             self._show(sweep, k)
             self.show_row(None)
 
-    def _show(self, sweep: "Explanation", k: int | None) -> None:
+    def _show(self, sweep: Analysis, k: int | None) -> None:
         shown = sweep.sweep[k] if k else sweep
-        self._sweep, self._pinned, self.explanation = sweep, k, shown
+        self._sweep, self._pinned, self._shown = sweep, k, shown
+        self.explanation = self._publish(shown)
         self._set_controls()
         self._points = self._scene.data
         self._view = self._scene.view(shown, len(self._parents), self._opened)
 
-    def _answer_again(self, before: "Explanation") -> None:
+    def _answer_again(self, before: Analysis) -> None:
         """Keep the selection or the row. The rows are read again only if the answer needs them."""
-        now = self.explanation
+        now = self._shown
         same_fit = now.model is before.model
-        if self.selected and same_fit:
+        if self._selected and same_fit:
             settings = {name: getattr(now.options, name) for name in _SCORING}
-            self._show_selection(self.selection, self.selected.rescore(**settings))
-        elif self.selected:
+            self._show_selection(self.selection, self._selected.rescore(**settings))
+        elif self._selected:
             rows = self.selection
             self.show_row(None)  # in case none of them is on the new map
             self.select(rows)
@@ -250,9 +264,9 @@ def _positions(rows: Any, table_rows: int | None) -> Ints:
     return given
 
 
-def _choices(explanation: "Explanation") -> dict[str, Any]:
+def _choices(analysis: Analysis) -> dict[str, Any]:
     """The values in each control's menu."""
-    methods = [*get_args(options.Clustering), _method(explanation.options.clustering)]
+    methods = [*get_args(options.Clustering), _method(analysis.options.clustering)]
     choices = {
         "candidates": (1, 2, 3, 4, 5, "all"),
         "per_cohort": (1, 2, 3),
@@ -261,12 +275,12 @@ def _choices(explanation: "Explanation") -> dict[str, Any]:
         "bins": (4, 6, 10, 15, 20),
         "binning": get_args(options.Binning),
     }
-    return choices | ({} if explanation.model.grouping else {"clustering": dict.fromkeys(methods)})
+    return choices | ({} if analysis.model.grouping else {"clustering": dict.fromkeys(methods)})
 
 
-def _chosen(explanation: "Explanation") -> list[list[int]]:
+def _chosen(analysis: Analysis) -> list[list[int]]:
     """The columns of each cohort's evidence."""
-    return [[*own] for own in explanation.card.choices[explanation.k].columns]
+    return [[*own] for own in analysis.card.choices[analysis.k].columns]
 
 
 def _method(clustering: str | OwnClusterer) -> str:

@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import App, CycloptsError, Parameter
 
 import tabee
+from tabee.api.reporting import inner
 from tabee.cli import flags
 from tabee.cli.demo import demo
 from tabee.cli.embed import embed
@@ -84,7 +85,7 @@ def _answer(explanation: tabee.Explanation, asked: Questions, output: Outputs) -
         if asked.sql:
             print(explanation.to_sql(asked.dialect))
         elif answer is explanation:
-            output.show(answer, text.render(explanation.facts, "command"))
+            output.show(answer, text.render(inner(explanation).facts, "command"))
         else:
             output.show(answer)
     except TabeeError as refusal:  # a question without an answer must not cost the files

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import tabee
+from tabee.api.reporting import inner
 from tabee.cli.flags import Text, flag
 from tabee.columns.values import visible
 from tabee.views import text
@@ -21,7 +22,9 @@ def demo(
     table, embeddings = tabee.datasets.covertype()
     print(f"{len(table):,} forest plots, from {tabee.datasets.COVERTYPE_CREDIT}.")
     explanation = tabee.explain(table, embeddings["tabnet"], target="Cover_Type")
-    _section("What TabNet learned, in predicting Cover_Type", text.render(explanation.facts, None))
+    _section(
+        "What TabNet learned, in predicting Cover_Type", text.render(inner(explanation).facts, None)
+    )
     explanation.to_html(folder / "tabnet.html")
     print(f"\nThe report is at {visible(str(folder / 'tabnet.html'))}")
     unseen = [True] * len(table)

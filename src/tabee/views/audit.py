@@ -37,12 +37,12 @@ def by_coverage(data: "Audit") -> list[tuple[str, float]]:
 
 def _remarks(data: "Audit", most: int = 8) -> list[str]:
     unchecked = [f"Not checked: {listing([_NEEDS[kind] for kind in data.unchecked])}."]
-    explained = remarks(data.explanation.facts, most) if data.explanation else ()
+    explained = remarks(data.analysis.facts, most) if data.analysis else ()
     return [*(unchecked if data.unchecked else []), *data.notes, *explained]
 
 
 def report(data: "Audit", policy: Policy) -> page.Page:
-    own, notes = data.explanation, _remarks(data, 200)
+    own, notes = data.analysis, _remarks(data, 200)
     result, picture = (own.facts, own.map()) if own else (None, None)
     body = page.render(
         "audit.html",

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from tabee.api.explanation import Explanation, explain_data
+from tabee.api.analysis import Analysis, explain_data
+from tabee.api.explanation import Explanation
 from tabee.api.reporting import Reportable
 from tabee.checks.audit import (
     alignment,
@@ -64,11 +65,15 @@ class Audit(Reportable):
     coverage: dict[str, float]
     unchecked: list[str]
     notes: list[str]
-    explanation: Explanation | None
+    analysis: Analysis | None
     files: tuple[Path, ...]
 
     def __repr__(self) -> str:
         return views.text(self)
+
+    @property
+    def explanation(self) -> Explanation | None:
+        return Explanation(self.analysis) if self.analysis else None
 
     def fails(self, severity: str = "warning") -> bool:
         """Whether any finding is at least this grave."""
@@ -99,17 +104,17 @@ class Audit(Reportable):
             "coverage": self.coverage,
             "unchecked": self.unchecked,
             "notes": self.notes,
-            "explanation": self.explanation.to_dict() if self.explanation else None,
+            "explanation": self.analysis.to_dict() if self.analysis else None,
         }
 
     def input_files(self) -> tuple[Path, ...]:
         return self.files
 
     def masked(self, policy: Policy) -> Self:
-        if self.explanation is None:  # then no finding quotes a value
+        if self.analysis is None:  # then no finding quotes a value
             return self
-        explanation = replace(self.explanation, mask=(mask := self.explanation.mask_for(policy)))
-        return replace(self, findings=[*map(mask.finding, self.findings)], explanation=explanation)
+        explanation = replace(self.analysis, mask=(mask := self.analysis.mask_for(policy)))
+        return replace(self, findings=[*map(mask.finding, self.findings)], analysis=explanation)
 
     def page(self, policy: Policy) -> Page:
         return views.report(self, policy)

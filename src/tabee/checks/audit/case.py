@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from tabee.api.explanation import Explanation
+from tabee.api.analysis import Analysis
 from tabee.backends.batch import Batch
 from tabee.checks.audit import thresholds
 from tabee.checks.audit.giveaways import find_giveaways
@@ -27,7 +27,7 @@ class Case:
 
     data: Data
     sample: Evaluation
-    explanation: Explanation | None
+    explanation: Analysis | None
     sensitive: tuple[str, ...]
     narrowed: bool
 

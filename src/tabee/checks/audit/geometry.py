@@ -127,7 +127,11 @@ def lost_variance(case: Case) -> Iterator[Finding]:
 
 def outliers(case: Case) -> Iterator[Finding]:
     explanation = case.explanation
-    if not explanation or not len(strays := explanation.outliers) or not explanation.model.geometry:
+    if (
+        not explanation
+        or not len(strays := explanation.facts.outliers)
+        or not explanation.model.geometry
+    ):
         return
     space, columns = explanation.model.geometry.space, explanation.model.schema.columns
     batch = rows_at(case.data.source, strays[:_STRAYS_EXAMINED])

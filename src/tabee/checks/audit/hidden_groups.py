@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from tabee.api.explanation import Explanation
+from tabee.api.analysis import Analysis
 from tabee.checks.audit import thresholds
 from tabee.checks.audit.case import Case
 from tabee.checks.audit.geometry import telling
@@ -75,7 +75,7 @@ def unexplained_cohort(case: Case) -> Iterator[Finding]:
         return
 
 
-def _islands(case: Case, result: Explanation, labels: Ints) -> Bools:
+def _islands(case: Case, result: Analysis, labels: Ints) -> Bools:
     """Which cohorts make up each separate group, of shape (groups, cohorts)."""
     inside = case.model.inside
     points = case.as_clustered(case.model.batch)[inside]
@@ -84,7 +84,7 @@ def _islands(case: Case, result: Explanation, labels: Ints) -> Bools:
     return islands(means, squared_distances(means, points), members)
 
 
-def _is_judged(case: Case, result: Explanation, group: Bools, labels: Ints) -> bool:
+def _is_judged(case: Case, result: Analysis, group: Bools, labels: Ints) -> bool:
     """Whether a group is large enough for a missing explanation to mean something."""
     cohorts = [cohort for cohort, held in zip(result.cohorts, group, strict=True) if held]
     # The rows of one customer are one piece of evidence, however many they are.
