@@ -78,6 +78,14 @@ def test_kinds_of_collapse(sound, spoil, severity):
     json.dumps(audit.to_dict(), allow_nan=False)
 
 
+def test_the_page_of_collapsed_vectors_checks_names_and_says_that_it_shows_no_value(sound):
+    audit = tabee.audit(sound.table, np.zeros_like(sound.vectors), target="y")
+    page = audit.to_html(hide=["kind", "y"])
+    assert ("shows none of their values" in page, "read this list" in page) == (True, False)
+    with pytest.raises(tabee.TabeeError, match="hide names 'nope'"):
+        audit.to_html(hide="nope")
+
+
 def test_the_views_agree_and_keep_markup_as_text():
     audit = tabee.audit(*hostile_case(), sensitive=HOSTILE[0])
     html = audit.to_html()

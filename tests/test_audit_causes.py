@@ -13,6 +13,14 @@ def grave(audit):
     return [(f.kind, *f.columns[:1]) for f in audit.findings if f.severity != "info"]
 
 
+def sole_cause(audit):
+    """The first finding, from which all the others must follow."""
+    cause, *others = audit.findings
+    assert others
+    assert all((other.severity, other.cause) == ("info", cause) for other in others)
+    return cause
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
@@ -50,13 +58,13 @@ def test_a_stretch_off_by_one_is_named_but_not_on_a_page(table):
     assert "to 2,999" not in audit.to_html()
 
 
-def test_reversed_vectors_are_one_finding(table):
-    (finding,) = tabee.audit(table, table.to_numpy()[::-1]).findings
+def test_reversed_vectors_are_one_cause(table):
+    finding = sole_cause(tabee.audit(table, table.to_numpy()[::-1]))
     assert (finding.kind, "reverse order" in finding.message) == ("misaligned", True)
 
 
 @pytest.mark.parametrize("spread", [lambda z: 9000 * z, lambda z: 9000 * np.exp(1.5 * z)])
-def test_an_unscaled_column_is_one_finding(table, spread):
+def test_an_unscaled_column_is_one_cause(table, spread):
     table = table.assign(a=spread(table.a), b=table.a + 0.7 * table.b)
     audit = tabee.audit(table, table.to_numpy())
     assert audit.summary == "The audit found 1 warning: dominant column (a)."
@@ -64,12 +72,26 @@ def test_an_unscaled_column_is_one_finding(table, spread):
 
 
 @pytest.mark.parametrize("value", [-200, 999])
-def test_a_sentinel_is_one_finding(table, rng, value):
+def test_a_sentinel_is_one_cause(table, rng, value):
     table.loc[rng.random(ROWS) < 0.05, ["a", "b"]] = value
-    (finding,) = tabee.audit(table, table.to_numpy()).findings
+    finding = sole_cause(tabee.audit(table, table.to_numpy()))
     assert (finding.kind, set(finding.columns)) == ("sentinel", {"a", "b"})
     assert finding.evidence["value"] == value
     assert not grave(tabee.audit(table, table[[*"cde"]].to_numpy()))
+
+
+def test_what_follows_from_a_cause_is_folded_under_it(table, rng):
+    table.loc[rng.random(ROWS) < 0.05, "a"] = 999
+    audit = tabee.audit(table, table.to_numpy())
+    assert [(own["kind"], own["cause"]) for own in audit.to_dict()["findings"]] == [
+        ("sentinel", None),
+        ("dominant_column", 0),
+        ("collapse", 0),
+    ]
+    for shown in (str(audit), audit.to_html()):
+        assert shown.count("follows from the placeholder in a") == shown.count("To do:") == 1
+        assert "lies along one direction" in shown
+    assert "a is 999" not in audit.to_html(hide="a")
 
 
 def test_groups_that_only_a_combination_tells_apart_are_sound(table, rng):

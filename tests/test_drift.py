@@ -152,6 +152,7 @@ def test_a_changed_population_is_no_change_of_unit_or_model(before):
     (twin,) = {"distance", "minutes"} - {leader}
     (follower,) = (f for f in drift.findings if (f.kind, *f.columns) == (kind, twin))
     assert f"follows from the change in {leader}" in follower.advice
+    assert follower.cause is drift.findings[0]
     assert "unit" not in str(drift)
 
 
@@ -208,6 +209,12 @@ def test_columns_that_go_or_start_to_vary():
     drift = check(tabee.explain(old, embed(old), target="late", k=2), new)
     assert causes(drift) == [("missingness", "gate"), ("new_level", "fee")]
     assert "The target was not checked" in flat(drift)
+
+
+def test_a_column_that_was_empty_is_missing_less_often():
+    old, new = flights(0).assign(fee=np.nan), flights(1).assign(fee=np.arange(3000) % 7)
+    drift = check(tabee.explain(old, embed(old), k=2), new)
+    assert drift.summary.endswith("fee is missing less often.")
 
 
 def test_later_dates_are_no_warning():

@@ -11,6 +11,7 @@ import importlib
 from typing import Any
 
 from tabee import datasets
+from tabee.api.audit import Audit, audit
 from tabee.api.compare import compare, coverage
 from tabee.api.comparison import Comparison
 from tabee.api.contrast import Contrast
@@ -19,7 +20,6 @@ from tabee.api.explain import explain
 from tabee.api.explanation import Explanation
 from tabee.api.load import load
 from tabee.api.row import RowExplanation
-from tabee.checks.audit import Audit, audit
 from tabee.errors import TabeeError
 from tabee.results.cohorts import Cohort, Evidence, Histogram
 from tabee.results.conditions import Condition, Rule

@@ -1,1 +1,1 @@
-"""Look for flaws in an embedding, and for drift in new rows."""
+"""The checks of the audit and of drift. They return anomalies as data, and `views/` words them."""

@@ -1,10 +1,8 @@
 """The findings of an audit or of a check for drift, as data."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from tabee.columns.values import column_title
 from tabee.results.conditions import Filter
 
 Severity = Literal["info", "warning", "error"]
@@ -25,17 +23,13 @@ class Meter:
         return self.figure or f"{self.value:.2f}"
 
 
-def leading(values: Mapping[str, float], what: str) -> tuple[Meter, ...]:
-    names = sorted(values, key=lambda name: -values[name])[:5]
-    return tuple(Meter(f"{column_title(name)}, {what}", float(values[name])) for name in names)
-
-
 @dataclass(frozen=True)
 class Finding:
     """One flaw: what it is, what to do, and the `evidence` as numbers and as a `picture`.
 
     `rows` holds the table positions of the outliers. `rule` selects the rows of an error slice,
-    with `rule.mask(table)` or `rule.to_sql()`.
+    with `rule.mask(table)` or `rule.to_sql()`. One that follows from another is "info", and has
+    that one as its `cause`. `brief` names it in a few words, for lists.
     """
 
     kind: str
@@ -47,6 +41,8 @@ class Finding:
     picture: tuple[Meter, ...]
     rows: tuple[int, ...] = ()
     rule: Filter | None = None
+    cause: "Finding | None" = field(default=None, repr=False)
+    brief: str = field(default="", repr=False)
 
     @property
     def title(self) -> str:

@@ -1,56 +1,99 @@
-"""An audit as text and as a page."""
+"""An audit as text and as a page. `explained` is None where the vectors had no cohorts."""
 
-from typing import TYPE_CHECKING
+from collections import Counter
+from collections.abc import Sequence
 
+from tabee.checks.audit.flaws import Collapse, HighLoss, Sensitive, TargetLeak
+from tabee.checks.audit.run import AuditResult
 from tabee.columns.values import column_title
-from tabee.errors import listing
-from tabee.views import page, points
-from tabee.views.findings import finding_lines
-from tabee.views.privacy.policy import Policy
+from tabee.errors import counted, listing
+from tabee.results.findings import Finding
+from tabee.results.maps import Map
+from tabee.results.summary import Summary
+from tabee.views import audit_findings, page, points
+from tabee.views.findings import by_advice, folded_texts, full_text, worded
+from tabee.views.privacy.masking import Mask
 from tabee.views.text import remarks, wrapped
 
-if TYPE_CHECKING:
-    from tabee.checks.audit.audit import Audit
-
 _NEEDS = {
-    "target_leak": "a leak (it needs a target)",
-    "sensitive": "sensitive columns (none were named)",
-    "error_cohort": "where a model errs (it needs errors or predictions)",
+    TargetLeak.kind: "a leak (it needs a target)",
+    Sensitive.kind: "sensitive columns (none were named)",
+    HighLoss.kind: "where a model errs (it needs errors or predictions)",
 }
 
 
-def text(data: "Audit") -> str:
-    ranked = [f"{column_title(name)} {value:.2f}" for name, value in by_coverage(data)]
+def findings(result: AuditResult) -> list[Finding]:
+    return worded(result.flaws, audit_findings.word)
+
+
+def summary(findings: Sequence[Finding]) -> str:
+    grave = [finding for finding in findings if finding.severity != "info"]
+    if not grave:
+        return "The audit found no flaw in what it checked."
+    counts = [counted(n, name) for name, n in Counter(f.severity for f in grave).items()]
+    named: dict[str, list[str]] = {}
+    for finding in grave:
+        # A collapse lists the columns that it loses, and no one of them is its subject.
+        subject = () if finding.kind == Collapse.kind else finding.columns[:1]
+        named.setdefault(finding.title, []).extend(map(column_title, subject))
+    kinds = [
+        f"{title} ({listing([*dict.fromkeys(names)], 3)})" if names else title
+        for title, names in named.items()
+    ]
+    return f"The audit found {listing(counts)}: {listing(kinds, len(kinds))}."
+
+
+def notes(result: AuditResult) -> list[str]:
+    unchecked = (
+        f"The sensitive column {name!r} was not checked: it has no two common values."
+        for name in result.unchecked_columns
+    )
+    return [*unchecked, *result.notes]
+
+
+def text(result: AuditResult, findings: Sequence[Finding], explained: Summary | None) -> str:
+    ranked = [f"{column_title(name)} {value:.2f}" for name, value in _by_coverage(result)]
     return "\n\n".join(
         [
-            wrapped(data.summary),
-            *("\n".join(finding_lines(finding)) for finding in data.findings),
+            wrapped(summary(findings)),
+            *(full_text(finding) for finding in findings if not finding.cause),
+            *folded_texts(finding for finding in findings if finding.cause),
             *([wrapped(f"Recoverable, from 0 to 1: {listing(ranked, 20)}.")] if ranked else []),
-            "\n".join(map(wrapped, _remarks(data))),
+            "\n".join(map(wrapped, _remarks(result, explained))),
         ]
     )
 
 
-def by_coverage(data: "Audit") -> list[tuple[str, float]]:
-    return sorted(data.coverage.items(), key=lambda item: -item[1])
-
-
-def _remarks(data: "Audit", most: int = 8) -> list[str]:
-    unchecked = [f"Not checked: {listing([_NEEDS[kind] for kind in data.unchecked])}."]
-    explained = remarks(data.analysis.facts, most) if data.analysis else ()
-    return [*(unchecked if data.unchecked else []), *data.notes, *explained]
-
-
-def report(data: "Audit", policy: Policy) -> page.Page:
-    own, notes = data.analysis, _remarks(data, 200)
-    result, picture = (own.facts, own.map()) if own else (None, None)
+def report(
+    result: AuditResult,
+    findings: Sequence[Finding],
+    explained: Summary | None = None,
+    picture: Map | None = None,
+    mask: Mask | None = None,
+) -> page.Page:
+    title = summary(findings)
     body = page.render(
         "audit.html",
-        data=data,
-        result=result,
+        summary=title,
+        causes=[finding for finding in findings if not finding.cause],
+        folded=by_advice(finding for finding in findings if finding.cause),
+        result=explained,
         picture=picture,
-        coverage=by_coverage(data),
-        notes=notes,
+        coverage=_by_coverage(result),
+        notes=_remarks(result, explained, 200),
     )
-    script = points.script_data(own.mask, [(picture, [own.facts])]) if own and own.mask else None
-    return page.Page(data.summary, body, script or points.NO_MAPS, policy)
+    if explained and mask:
+        return page.Page(
+            title, body, points.script_data(mask, [(picture, [explained])]), mask.policy
+        )
+    return page.Page(title, body, points.NO_MAPS, None)
+
+
+def _by_coverage(result: AuditResult) -> list[tuple[str, float]]:
+    return sorted(result.coverage.items(), key=lambda item: -item[1])
+
+
+def _remarks(result: AuditResult, explained: Summary | None, most: int = 8) -> list[str]:
+    unchecked = [f"Not checked: {listing([_NEEDS[kind] for kind in result.unchecked])}."]
+    of_cohorts = remarks(explained, most) if explained else ()
+    return [*(unchecked if result.unchecked else []), *notes(result), *of_cohorts]

@@ -1,84 +1,85 @@
 """A check for drift as text and as a page."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
 
-from tabee.columns.values import column_title, percent, visible
-from tabee.errors import counted, listing
+from tabee.checks.drift.run import DriftResult, Lacking
+from tabee.columns.values import visible
+from tabee.errors import counted, listing, option
+from tabee.model.sample import MAP_ROWS
 from tabee.results.findings import Finding
-from tabee.views import page, points
-from tabee.views.findings import finding_lines
+from tabee.views import drift_findings, page, points
+from tabee.views.findings import MOST_SHOWN, briefly, by_advice, folded_texts, full_text, worded
 from tabee.views.privacy.policy import Policy
 from tabee.views.text import wrapped
 
-if TYPE_CHECKING:
-    from tabee.api.drift import Drift
-
 # Shares of the rows, from which a difference is called so.
 STRONG, MODERATE = 0.25, 0.1
-_MOST_SHOWN = 8
 _MOST_HISTOGRAMS = 24
 
 
-def summary(data: "Drift") -> str:
-    causes = leading(data)
-    sets = f"The {counted(data.rows, 'new row')}"
-    explained = f"the {data.explained_rows:,} that were explained"
+def findings(result: DriftResult) -> list[Finding]:
+    return worded(result.changes, drift_findings.word)
+
+
+def summary(result: DriftResult, findings: Sequence[Finding]) -> str:
+    causes, size = _split(findings)[0], result.size
+    sets = f"The {counted(result.rows, 'new row')}"
+    explained = f"the {result.explained_rows:,} that were explained"
     if not causes:
         return f"No drift was found. {sets} are like {explained}."
-    how = "strongly" if data.size >= STRONG else "clearly" if data.size >= MODERATE else "a little"
-    return visible(f"{sets} differ {how} from {explained}: {listing([*map(_brief, causes)], 3)}.")
+    how = "strongly" if size >= STRONG else "clearly" if size >= MODERATE else "a little"
+    return visible(f"{sets} differ {how} from {explained}: {briefly(causes, 3)}.")
 
 
-def leading(data: "Drift") -> list[Finding]:
-    return [finding for finding in data.findings if finding.severity != "info"]
+def notes(result: DriftResult) -> Iterator[str]:
+    """What was checked, and what could not be."""
+    scope = result.scope
+    checked = f"Counted {counted(scope.columns, 'column')}{' and the cohorts' * scope.cohorts}"
+    sampled = max(result.rows, result.explained_rows) > MAP_ROWS
+    of_each = f" on samples of up to {MAP_ROWS:,} rows" * sampled
+    yield f"{checked} on all rows{f', and compared the vectors{of_each}' * scope.vectors}."
+    reasons = {
+        Lacking.OLD_VECTORS: "The vectors were not checked: the explanation was made without any.",
+        Lacking.NEW_VECTORS: "The vectors were not checked: no embedding was given.",
+        Lacking.PCA_COLUMNS: "The cohorts were not checked: the PCA needs all of its columns.",
+        Lacking.SAVED_SAMPLE: "New regions and a changed model were not checked, because the "
+        "explanation was saved in format 1. Explain its rows again, and save that.",
+        Lacking.LABELS: "The cohorts were not checked: pass the new rows' labels as "
+        f"{option('cohorts')}.",
+    }
+    yield from (reasons[lacking] for lacking in scope.lacking)
+    if scope.absent_target is not None:
+        yield f"The target was not checked: the new table has no column {scope.absent_target!r}."
+    if scope.identifiers:
+        yield f"Not checked, as they have too many values: {listing(scope.identifiers)}."
 
 
-def _brief(finding: Finding) -> str:
-    column = column_title(finding.columns[0]) if finding.columns else ""
-    shift = "seems to have changed unit" if "factor" in finding.evidence else "has shifted"
-    return {
-        "column_shift": f"{column} {shift}",
-        "new_level": f"{column} has new values",
-        "missingness": f"{column} is missing {_how_often(finding)}",
-        "cohort_share": "the cohorts have changed in size",
-        "new_region": f"{percent(finding.evidence.get('now', 0))} lie in a new region",
-        "mapping_change": "like rows get other vectors",
-    }[finding.kind]
+def text(result: DriftResult, findings: Sequence[Finding], notes: Sequence[str]) -> str:
+    causes, information = _split(findings)
+    sections = [wrapped(summary(result, findings)), *map(full_text, causes[:MOST_SHOWN])]
+    if rest := causes[MOST_SHOWN:]:
+        sections.append(wrapped(f"Smaller findings: {briefly(rest)}."))
+    return "\n\n".join([*sections, *folded_texts(information), "\n".join(map(wrapped, notes))])
 
 
-def _how_often(finding: Finding) -> str:
-    if "now" not in finding.evidence:
-        return "altogether"
-    return "more often" if finding.evidence["now"] > finding.evidence["before"] else "less often"
-
-
-def consequences(data: "Drift") -> dict[str, list[Finding]]:
-    """The findings that are mere information, by what is to be said of them."""
-    grouped: dict[str, list[Finding]] = {}
-    for finding in data.findings[len(leading(data)) :]:
-        grouped.setdefault(finding.advice, []).append(finding)
-    return grouped
-
-
-def text(data: "Drift") -> str:
-    causes = leading(data)
-    sections = [wrapped(data.summary), *("\n".join(finding_lines(f)) for f in causes[:_MOST_SHOWN])]
-    if rest := causes[_MOST_SHOWN:]:
-        sections.append(wrapped(f"Smaller findings: {listing([*map(_brief, rest)], 20)}."))
-    for advice, findings in consequences(data).items():
-        lines = [wrapped(finding.message, "  ") for finding in findings[:_MOST_SHOWN]]
-        if rest := findings[_MOST_SHOWN:]:
-            lines.append(wrapped(f"Also, {listing([*map(_brief, rest)], 20)}.", "  "))
-        sections.append("\n".join([wrapped(f"INFO · {advice}"), *lines]))
-    return "\n\n".join([*sections, "\n".join(map(wrapped, data.notes))])
-
-
-def report(data: "Drift", policy: Policy) -> page.Page:
+def report(
+    result: DriftResult, findings: Sequence[Finding], notes: Sequence[str], policy: Policy
+) -> page.Page:
+    (causes, information), title = _split(findings), summary(result, findings)
     body = page.render(
         "drift.html",
-        data=data,
-        causes=leading(data),
-        consequences=consequences(data),
-        columns=list(data.distances)[:_MOST_HISTOGRAMS],
+        summary=title,
+        causes=causes,
+        folded=by_advice(information),
+        distances=result.distances,
+        histograms=result.histograms,
+        columns=list(result.distances)[:_MOST_HISTOGRAMS],
+        notes=notes,
     )
-    return page.Page(data.summary, body, points.NO_MAPS, policy)
+    return page.Page(title, body, points.NO_MAPS, policy)
+
+
+def _split(findings: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """The warnings and errors, and the findings that are only information."""
+    grave = [finding for finding in findings if finding.severity != "info"]
+    return grave, [*findings[len(grave) :]]

@@ -77,12 +77,15 @@ def render(template: str, **values: Any) -> str:
 
 @dataclass(frozen=True)
 class Page:
-    """A rendered `body`, with the `data` for its script. The `policy` says what it holds."""
+    """A rendered `body`, with the `data` for its script.
+
+    The `policy` says which of the table's values it shows. A page that shows none has no policy.
+    """
 
     title: str
     body: str
     data: Mapping[str, Any]
-    policy: Policy
+    policy: Policy | None
 
 
 def document(page: Page) -> str:

@@ -1,5 +1,1 @@
-"""`tabee.audit`: checks that read an explanation and its coverage for flaws."""
-
-from tabee.checks.audit.audit import Audit, audit
-
-__all__ = ["Audit", "audit"]
+"""The checks of one embedding for flaws. docs/audit.md describes them."""

@@ -17,7 +17,7 @@ def lookup_keys(case: Case) -> Iterator[Ints]:
     lookup has only the first, so it is searched for here.
     """
     table, inside, vectors = case.model.batch.table, case.model.inside, case.model.vectors
-    entity = case.explanation and case.explanation.model.entity
+    entity = case.explained and case.explained.model.entity
     if names := case.data.on or [*filter(None, [entity])]:
         parts = [level_numbers(table[name])[inside] for name in names]
         yield np.unique(parts, axis=1, return_inverse=True)[1].ravel()

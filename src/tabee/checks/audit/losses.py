@@ -32,62 +32,42 @@ class Outcomes:
     calls: Floats | None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Mean:
-    """The mean of some losses, or the rate of an event if they are `flags` of 0 and 1."""
+    """A mean loss or the rate of an event, on so many `rows`, with its 95% interval."""
 
-    values: Floats
-    flags: bool
+    value: float
+    low: float
+    high: float
+    rows: int
+    is_rate: bool
 
-    @property
-    def rows(self) -> int:
-        return len(self.values)
 
-    @property
-    def value(self) -> float:
-        return float(self.values.mean())
+def mean_of(values: Floats, is_rate: bool) -> Mean:
+    """The interval is Wilson's for a rate, and the normal one for a loss."""
+    from scipy.stats import binomtest
 
-    @property
-    def interval(self) -> tuple[float, float]:
-        """95%: Wilson's for a rate, and the normal one for a loss."""
-        from scipy.stats import binomtest
-
-        if self.flags:
-            test = binomtest(int(self.values.sum()), self.rows)
-            low, high = test.proportion_ci(method="wilson")
-            return float(low), float(high)
-        half = float(1.96 * self.values.std() / np.sqrt(self.rows))
-        return self.value - half, self.value + half
-
-    @property
-    def noun(self) -> str:
-        return "error rate" if self.flags else "mean loss"
-
-    def spell(self, figure: float) -> str:
-        if self.flags:
-            return f"{figure:.1%}"
-        return f"{figure:,.0f}" if 100 <= abs(figure) < 1e15 else f"{figure:.3g}"
-
-    def __str__(self) -> str:
-        return self.spell(self.value)
-
-    @property
-    def interval_text(self) -> str:
-        return " to ".join(map(self.spell, self.interval))
+    mean, rows = float(values.mean()), len(values)
+    if is_rate:
+        low, high = binomtest(int(values.sum()), rows).proportion_ci(method="wilson")
+    else:
+        half = float(1.96 * values.std() / np.sqrt(rows))
+        low, high = mean - half, mean + half
+    return Mean(mean, float(low), float(high), rows, is_rate)
 
 
 def are_flags(losses: Floats) -> bool:
     return bool(np.isin(losses, (0, 1)).all())
 
 
-def exceeds(ours: Floats, others: Floats, sure: float, factor: float = thresholds.WORSE) -> bool:
-    """Whether our mean is `factor` times the others', and above it by `sure` standard errors."""
+def exceeds(ours: Floats, others: Floats, z: float, factor: float = thresholds.WORSE) -> bool:
+    """Whether our mean is `factor` times the others', and above it by `z` standard errors."""
     if min(len(ours), len(others)) < thresholds.ERROR_ROWS:
         return False
     excess = ours.mean() - others.mean()
     # The larger variance serves both sides, since losses are skewed.
     error = np.sqrt(max(ours.var(), others.var()) * (1 / len(ours) + 1 / len(others)))
-    return bool(excess > sure * error and excess > (factor - 1) * abs(others.mean()))
+    return bool(excess > z * error and excess > (factor - 1) * abs(others.mean()))
 
 
 def read_outcomes(data: Data, sample: Evaluation) -> Outcomes:

@@ -18,33 +18,33 @@ from tabee.threads import single_openmp
 
 SIZES = (0.4, 0.3, 0.2, 0.15, 0.1, 0.05, 0.02)  # the shares of the rows that rules aim for
 STRICTNESS = (2, 8, 32)  # what a good row inside a slice costs, against a bad row outside it
-NEARLY_BEST = 0.95  # a sharper slice may give up this much of the best one's contrast
+NEARLY_BEST = 0.95  # a sharper slice may give up this much of the best one's correlation
 SMOOTHED_COLUMNS = 32  # of a wide table, to bound the time of the trees
 
 
 def worst_slice(columns: Sequence[Column], table: pa.Table, losses: Floats) -> Predicate | None:
-    """The best of several rules. It flatters these rows, so judge it on others."""
+    """The best of several rules. It is overfitted to these rows, so judge it on held-out ones."""
     if len(losses) < 2 * thresholds.ERROR_ROWS or losses.min() == losses.max():
         return None
     prepared = prepare(columns, table)
     fitted = (
         fit_rules(prepared, np.where(bad, 0, 1), 1, weights=weights)[0]
-        for bad, weights in _aims(columns, table, losses)
+        for bad, weights in _target_sets(columns, table, losses)
     )
-    rules = [rule for rule in fitted if rule and _contrast(rule, losses) > 0]
+    rules = [rule for rule in fitted if rule and _correlation(rule, losses) > 0]
     if not rules:
         return None
-    best = max(rules, key=lambda rule: _contrast(rule, losses))
+    best = max(rules, key=lambda rule: _correlation(rule, losses))
     sharper = [
         rule
         for rule in rules
-        if _contrast(rule, losses) >= NEARLY_BEST * _contrast(best, losses)
-        and exceeds(losses[rule.matches], losses[best.matches & ~rule.matches], thresholds.SURE)
+        if _correlation(rule, losses) >= NEARLY_BEST * _correlation(best, losses)
+        and exceeds(losses[rule.matches], losses[best.matches & ~rule.matches], thresholds.LEAST_Z)
     ]
     return max([best, *sharper], key=lambda rule: losses[rule.matches].mean()).predicate
 
 
-def _aims(
+def _target_sets(
     columns: Sequence[Column], table: pa.Table, losses: Floats
 ) -> Iterator[tuple[Bools, Floats | None]]:
     """Sets of rows for a rule to select, each with the rows' weights.
@@ -84,7 +84,7 @@ def _smoothed(columns: Sequence[Column], table: pa.Table, losses: Floats, bad: B
     return expected
 
 
-def _contrast(rule: FittedRule, losses: Floats) -> float:
+def _correlation(rule: FittedRule, losses: Floats) -> float:
     """The correlation of the losses with the rule, which is what a tree's split maximises."""
     inside = int(rule.matches.sum())
     if min(inside, len(losses) - inside) < thresholds.ERROR_ROWS:

@@ -34,7 +34,7 @@ GIVEAWAY_OF_CLASS, GIVEAWAY_OF_NUMBER = 0.9, 0.98
 # With fewer rows than this for a category's value, the audit learns only part of its effect.
 LEVEL_ROWS = 10
 # In standard errors. The audit runs on every build, so it must rarely fail one by chance.
-SURE = 3.0
+LEAST_Z = 3.0
 
 # From here a sensitive column is as good as written in the vectors.
 SENSITIVE_ERROR = 0.8
@@ -60,12 +60,12 @@ SHARED_WARNING, SHARED_ERROR = 0.1, 0.5
 # With this share of the variance along one direction, a wide embedding is a line.
 ONE_DIRECTION = 0.98
 # A spread of this share of the vectors' length is lost in half precision, and invisible to cosine.
-FADED = 2e-3
+LEAST_SPREAD = 2e-3
 # A direction with less than this share of the variance holds only rounding.
 UNUSED = 1e-9
 
 # In radii of the embedding's body. Honest heavy tails pass the fence at 4, but seldom get here.
-FAR_STRAY = 6.0
+FAR_OUTLIER = 6.0
 
 # A group needs this many rows for a missing explanation to mean something.
 GROUP_ROWS = 30

@@ -36,11 +36,11 @@ SAME_FACTOR = 0.15  # factors this close, in logarithms, cannot be told apart on
 
 @dataclass(frozen=True)
 class Conversion:
-    """New values are `factor` × old + `offset`. `example` names two units that are so related."""
+    """New values are `factor` × old + `offset`. Two known `units` may be so related."""
 
     factor: float
     offset: float = 0
-    example: str = ""
+    units: tuple[str, str] | None = None
 
 
 def find_conversion(shared: SharedColumn, values: Floats) -> Conversion | None:
@@ -83,7 +83,7 @@ def _known() -> list[Conversion]:
         own
         for (a, b), (factor, offset) in CONVERSIONS.items()
         for own in (
-            Conversion(factor, offset, f"{a} to {b}"),
-            Conversion(1 / factor, -offset / factor, f"{b} to {a}"),
+            Conversion(factor, offset, (a, b)),
+            Conversion(1 / factor, -offset / factor, (b, a)),
         )
     ]

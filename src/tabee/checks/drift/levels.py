@@ -3,23 +3,18 @@
 import functools
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
 from tabee.backends.batch import Batch
 from tabee.checks.drift import thresholds
-from tabee.checks.drift.changes import Change, before_and_now, figures
+from tabee.checks.drift.changes import Change, NewLevels
 from tabee.checks.drift.histograms import Histograms
 from tabee.checks.drift.rare_levels import many_new_levels
 from tabee.checks.drift.sets import Sets, SharedColumn
 from tabee.columns.readings import Column
-from tabee.columns.values import column_title, percent
-from tabee.errors import counted
 from tabee.inputs.arrow import decoded
-from tabee.phrases import Phrase, listed
-from tabee.results.findings import Finding
 from tabee.results.quotes import Value
 from tabee.rules.predicates import OneOf
 from tabee.stats.arrays import Bools, Floats
@@ -59,11 +54,9 @@ def new_levels(sets: Sets) -> Iterator[Change]:
         if together := many_new_levels(own, sum(found.values()), sets):
             yield together
         elif found:
-            yield _change(own, found, sets)
+            yield _change(own, found, sets, significant=True)
         elif unlisted and not _most_rows_before(own, sets):
-            change = _change(own, unlisted, sets)
-            advice = "So few rows could be chance. Check again with more."
-            yield replace(change, finding=replace(change.finding, severity="info", advice=advice))
+            yield _change(own, unlisted, sets, significant=False)
 
 
 def _chances_of_seeming_new(counts: Histograms, new_share: float) -> Floats:
@@ -93,25 +86,17 @@ def _most_rows_before(own: SharedColumn, sets: Sets) -> float:
     return float(min(other, np.ceil(in_sample / sampled)))
 
 
-def _change(own: SharedColumn, found: dict[Level, int], sets: Sets) -> Change:
-    title, share = column_title(own.name), sum(found.values()) / sets.source.rows
-    values = [Value(own.column.reading, level, rows) for level, rows in found.items()]
-    before = _most_rows_before(own, sets)
-    had = f"At most {before:,.0f} explained rows had" if before else "No explained row had"
-    message = Phrase(
-        f"{title} has {'a new level' if len(found) == 1 else counted(len(found), 'new level')}, ",
-        listed(values, 3),
-        f", on {percent(share)} of the rows. ",
-        f"{had} {'it' if len(found) == 1 else 'any one of them'}.",
-    )
-    finding = Finding(
-        "new_level",
-        "warning",
+def _change(own: SharedColumn, found: dict[Level, int], sets: Sets, significant: bool) -> NewLevels:
+    reading, share = own.column.reading, sum(found.values()) / sets.source.rows
+    return NewLevels(
+        "warning" if significant else "info",
         (own.name,),
-        message,
-        "Check for a new spelling of an old level. If it is truly new, see how the model treats a "
-        "level that it was not trained on.",
-        figures(share, 0, share),
-        before_and_now("new levels", 0, share),
+        0.0,
+        share,
+        tuple(Value(reading, level, rows) for level, rows in found.items()),
+        _most_rows_before(own, sets),
+        significant,
+        size=share,
+        variable=own,
+        novel=OneOf(reading, tuple(found)).mask(sets.sample.table),
     )
-    return Change(finding, own, OneOf(own.column.reading, tuple(found)).mask(sets.sample.table))

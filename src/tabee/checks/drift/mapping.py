@@ -1,15 +1,13 @@
-"""Do like rows now get other vectors? Then the model changed, and not just the population."""
+"""Do similar rows now get other vectors? Then the model changed, and not just the population."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from tabee.checks.drift import thresholds
-from tabee.checks.drift.changes import Change
-from tabee.checks.drift.regions import describe, typical_distance, with_rule
+from tabee.checks.drift.changes import Change, OtherWidth, SameRowsMoved, SimilarRowsMoved
+from tabee.checks.drift.regions import describe, typical_distance
 from tabee.checks.drift.sets import Sets, SharedColumn
-from tabee.columns.values import percent
-from tabee.results.findings import Finding, Meter
 from tabee.stats.arrays import Bools, Floats, Ints, group_sums, squared_norms
 from tabee.stats.neighbours import nearest_and_distance
 from tabee.stats.reduction import reduced
@@ -22,24 +20,15 @@ QUERIES = 1500  # they give the mean distance to within about 1%
 FEWEST_PAIRS = 20  # for a mean to be near enough to normal
 SAME_ROWS = 0.9  # the share of rows that agree on a column, in two copies of one table
 
-_ADVICE = (
-    "Check that the same model made both sets, from inputs that were prepared alike. Old and new "
-    "vectors must not be mixed: embed all rows with one model."
-)
-
 
 def other_width(sets: Sets) -> Iterator[Change]:
     geometry, width = sets.model.geometry, sets.source.dimensions
     if geometry and width not in (0, geometry.space.dimensions):
-        message = (
-            f"The vectors have {width:,} dimensions, and had {geometry.space.dimensions:,}, so "
-            "they come from another model."
-        )
-        yield Change(Finding("mapping_change", "error", (), message, _ADVICE, {"size": 1}, ()))
+        yield OtherWidth("error", (), geometry.space.dimensions, width, size=1)
 
 
 def mapping_change(sets: Sets, changes: Sequence[Change]) -> Iterator[Change]:
-    """Rows that the columns' `changes` set apart have no like among the old, and are left out."""
+    """Rows that the columns' `changes` set apart resemble no old row, so they are left out."""
     columns = [own for own in sets.columns if own.column is not sets.model.schema.target]
     if sets.points is None or not columns or sets.model.projection:
         return
@@ -51,7 +40,7 @@ def mapping_change(sets: Sets, changes: Sequence[Change]) -> Iterator[Change]:
         old, new = (rows[same & usable[sets.aligned[1]]] for rows in sets.aligned)
         yield from _of_same_rows(sets, old, new)
     else:
-        yield from _of_like_rows(*sets.points, columns, usable)
+        yield from _of_similar_rows(*sets.points, columns, usable)
 
 
 def _same_rows(columns: Sequence[SharedColumn], old: Ints, new: Ints) -> Bools | None:
@@ -78,41 +67,28 @@ def _of_same_rows(sets: Sets, old: Ints, new: Ints) -> Iterator[Change]:
     share, step = float(moved.mean()), float(np.median(steps[moved]))
     marked = np.isin(np.arange(len(now)), new[moved])
     rule = describe(sets, marked) if share < 1 / 2 else None
-    message = (
-        f"The rows are the same as before, but {percent(share)} of them have other vectors, "
-        f"typically {step:.2g} times as far from their old ones as two random rows are apart."
-    )
-    finding = Finding(
-        "mapping_change",
-        "error",
-        rule.columns if rule else (),
-        with_rule(message, rule, marked.sum()),
-        _ADVICE,
-        {"size": share, "distance": step},
-        (Meter("rows with another vector", share, figure=percent(share)),),
-        rule=rule,
-    )
-    yield Change(finding, novel=marked)
+    named = rule.columns if rule else ()
+    yield SameRowsMoved("error", named, int(marked.sum()), step, rule, size=share, novel=marked)
 
 
-def _of_like_rows(
+def _of_similar_rows(
     old: Floats, new: Floats, columns: Sequence[SharedColumn], usable: Bools
 ) -> Iterator[Change]:
-    """Match each new row with its most like old row and its most like new one.
+    """Match each new row with its most similar old row and its most similar new one.
 
-    Where the old one is at least as like, its vector should be no farther away, whatever became of
-    the population.
+    Where the old one is at least as similar, the same model puts it no farther away, whatever
+    became of the population.
     """
     from scipy.special import ndtri
 
-    old_likeness, new_likeness = _likeness(old, columns)
+    old_features, new_features = _matching_features(old, columns)
     distinct = np.unique(units(new))
     rows = np.random.default_rng(0).permutation(distinct[usable[distinct]])[: len(old)]
     if len(rows) < FEWEST_PAIRS:
         return
     queries = rows[:QUERIES]
-    own, own_gap = nearest_and_distance(new_likeness[queries], new_likeness[rows], (queries, rows))
-    other, other_gap = nearest_and_distance(new_likeness[queries], old_likeness)
+    own, own_gap = nearest_and_distance(new_features[queries], new_features[rows], (queries, rows))
+    other, other_gap = nearest_and_distance(new_features[queries], old_features)
     fair = other_gap <= own_gap
     if fair.sum() < FEWEST_PAIRS:
         return
@@ -126,27 +102,12 @@ def _of_like_rows(
     error = farther.std() * np.sqrt(2 / len(farther))
     if farther.mean() <= max(thresholds.LEAST_REMAPPED, -ndtri(thresholds.MAPPING_ALPHA) * error):
         return
-    near, far = float(within.mean()), float(across.mean())
-    finding = Finding(
-        "mapping_change",
-        "error",
-        (),
-        "Like rows now get other vectors. A new row lies "
-        f"{far:.2f} from the most similar explained row, but {near:.2f} from the most similar new "
-        "one, where two random rows are 1 apart. The model changed, or how its inputs are "
-        "prepared, or an input that the table lacks.",
-        _ADVICE,
-        {"size": float(max(2 * (farther > 0).mean() - 1, farther.mean())), "distance": far - near},
-        (
-            Meter("to a like new row", near, stressed=False),
-            Meter("to a like explained row", far),
-        ),
-    )
-    yield Change(finding)
+    size = float(max(2 * (farther > 0).mean() - 1, farther.mean()))
+    yield SimilarRowsMoved("error", (), float(within.mean()), float(across.mean()), size=size)
 
 
-def _likeness(old: Floats, columns: Sequence[SharedColumn]) -> tuple[Floats, Floats]:
-    """Both samples' rows, placed so that each column counts by its effect on the old vectors."""
+def _matching_features(old: Floats, columns: Sequence[SharedColumn]) -> tuple[Floats, Floats]:
+    """Features of the old rows and the new: each bin's shrunken mean of the old vectors."""
     reach = 2 * typical_distance(old)  # outliers are drawn in, or they would be the only effects
     points = old * (reach / np.maximum(np.sqrt(squared_norms(old)), reach))[:, None]
     points -= points.mean(axis=0)

@@ -3,15 +3,13 @@
 import numpy as np
 
 from tabee.checks.drift import thresholds
-from tabee.checks.drift.changes import Change, before_and_now, figures
+from tabee.checks.drift.changes import ManyNewLevels
 from tabee.checks.drift.histograms import Histograms
 from tabee.checks.drift.sets import Sets, SharedColumn
-from tabee.columns.values import column_title, percent
-from tabee.results.findings import Finding
 from tabee.stats.bins import MAX_LEVELS, RARE_LEVEL_ROWS
 
 
-def many_new_levels(own: SharedColumn, named_rows: int, sets: Sets) -> Change | None:
+def many_new_levels(own: SharedColumn, named_rows: int, sets: Sets) -> ManyNewLevels | None:
     """More rows on levels without a bin than chance gives, beyond the `named_rows` already found.
 
     Fresh rows of one population do bring new levels. Good and Turing's estimate of their share is
@@ -33,19 +31,16 @@ def many_new_levels(own: SharedColumn, named_rows: int, sets: Sets) -> Change | 
     expected, now = by_chance / old_rows, found / new_rows
     # The other rows are taken to be like the explained ones, of which `expected` have no bin.
     size = (now - expected) / (1 - expected) * new_rows / sets.source.rows
-    had = "few explained rows or none had" if counts.old[-2] else "no explained row had"
-    finding = Finding(
-        "new_level",
+    return ManyNewLevels(
         "warning",
         (own.name,),
-        f"{column_title(own.name)} has many new levels. {percent(now)} of its values are levels "
-        f"that {had}, where chance gives up to about {percent(expected)}.",
-        "Check whether the levels are now spelled or numbered otherwise. If they are truly new, "
-        "see how the model treats a level that it was not trained on.",
-        figures(size, expected, now),
-        before_and_now("new or rare levels", expected, now),
+        float(expected),
+        float(now),
+        bool(counts.old[-2]),
+        size=float(size),
+        variable=own,
+        novel=unseen[own.new_codes],
     )
-    return Change(finding, own, unseen[own.new_codes])
 
 
 def _lucky_rows(own: SharedColumn, fitted_share: float) -> tuple[float, float]:

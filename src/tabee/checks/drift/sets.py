@@ -48,8 +48,8 @@ class SharedColumn(Variable):
         return np.append(self.counts.old[:-2] == 0, [True, False])
 
     @property
-    def fair_counts(self) -> Histograms:
-        """With rare levels under "other". They owe their bins to luck, so they seem to shrink."""
+    def pooled_counts(self) -> Histograms:
+        """With rare levels pooled: the old rows chose them, so they regress to the mean."""
         bins, counts = self.column.bins, self.counts
         if not isinstance(bins, Levels) or bins.ordered:
             return counts

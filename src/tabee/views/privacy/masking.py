@@ -168,6 +168,7 @@ class Mask:
             advice=self.text(finding.advice),
             picture=tuple(replace(own, label=self.text(own.label)) for own in finding.picture),
             rule=finding.rule and self.rule(finding.rule),
+            cause=finding.cause and self.finding(finding.cause),
         )
 
     def text(self, part: object) -> str:
