@@ -217,6 +217,11 @@ def test_a_column_that_was_empty_is_missing_less_often():
     assert drift.summary.endswith("fee is missing less often.")
 
 
+def test_a_column_of_nothing_but_none_has_a_page(before):
+    drift = before.drift(flights(1).assign(distance=None))
+    assert "distance is missing on 100% of the rows" in drift.to_html()
+
+
 def test_later_dates_are_no_warning():
     days = pd.to_timedelta(np.arange(3000) % 30, "D") + pd.Timestamp("2026-03-01")
     old, new = flights(0).assign(day=days), flights(1).assign(day=days + pd.Timedelta(31, "D"))

@@ -115,7 +115,7 @@ class Survey:
                 coded[name] = codes, cells.dictionary.to_pylist()
                 continue
             # An amount's edges are mostly round numbers between its values, and tell of none.
-            values, cuts = to_numpy(cells.dictionary)[0], self._ranges[name].cuts
+            values, cuts = to_numpy(cells.dictionary.drop_null())[0], self._ranges[name].cuts
             if 2 * np.isin(cuts, values).sum() > len(cuts):
                 coded[name] = codes, values.tolist()
         return coded
