@@ -36,6 +36,16 @@ AWKWARD = 'it\'s "a" `b` \\ ; -- ?'
 FLOATS = [-np.inf, -2.5, -0.0, 0.1, 0.7, 1 / 3, 0.1 + 0.2, 60, 1e-9, 1e22, np.inf, np.nan]
 MOMENTS = np.array(["2021-03-27T23:30", "2021-03-28T05", "2021-10-31T03", "1969-07-01"], "M8[us]")
 TEXTS = [  # a spelling, the format that the texts follow, and the texts
+    (
+        "iso",
+        "first26",
+        ["2021-01-01 00:00:00.0000000", "2021-01-01 00:00:00.9999999", "2021-01-02"],
+    ),
+    (
+        "iso",
+        "?first19",
+        ["2021-03-04 10:00:00+01:00", "2021-07-04T10:00:00+02", "2021-07-04 09:30:00"],
+    ),
     ("number", "number(−),$%", ["1,200.5", " 7 ", "$-3", "−4", "12%", "1e3", "(1,234.5)", "n/a"]),
     ("decimal-comma", "comma\u00a0€", ["7,25€", "-3", "1\u00a0000", ""]),
     ("decimal-comma", "?comma.", ["1.200,5", "7,25", "1.000", "?"]),
@@ -194,7 +204,7 @@ def test_duckdb_selects_the_rows_of_the_mask(table, duck):
 def test_postgres_selects_the_rows_of_the_mask(table, postgres):
     predicates = random_predicates(table, [*TYPED, GROUP], 20)
     readable = [reading for reading in PARSED if can_write(reading, "postgres")]
-    assert len(readable) == 15
+    assert len(readable) == 17
     predicates += [own for reading in readable for own in each_value(reading, table)]
     assert_selects_the_mask(predicates, table, "postgres", load(postgres, table))
 
@@ -235,8 +245,7 @@ def test_duckdb_reads_text_by_the_format_that_was_found(table, duck, reading):
         ("boolean", ["true", "false\t"]),
         ("iso", ["2021-03-04", "2020"]),
         ("iso", ["2021-03-04", "2021-02-30"]),
-        ("iso", ["2021-03-04 10:00:00+01:00", "2021-07-04 10:00:00+02:00"]),
-        ("iso", ["2021-03-04 10:00:00", "2021-07-04 10:00:00+02:00"]),
+        ("iso", ["2021-03-04 10:00:00.5+01:00", "2021-07-04 10:00:00+02:00"]),
         ("day-first", ["24/09/2012", "24-09-2012"]),
         ("day-first", ["Mon, 3 March 2014", "Tue, 4 March 2014"]),
         ("day-first from 1935", ["24/09/55", "24/09/99"]),
@@ -394,7 +403,7 @@ def test_case_names_the_first_rule_that_holds(table, duck):
 @pytest.mark.parametrize(
     ("predicate", "dialect", "reason"),
     [
-        (Missing(GROUP), "oracle", "It knows 'duckdb'"),
+        (Missing(GROUP), "oracle", "It knows 'duckdb'.* and 'snowflake-quoted'"),
         (Missing(Reading("${x}", "number")), "spark", "Rename it"),
         (Missing(Reading("x", "date", format="%d/%m/%y")), "postgres", "cannot read the format"),
         (Missing(Reading("x", "number", format="?comma.")), "spark", "only on text"),

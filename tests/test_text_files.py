@@ -447,17 +447,17 @@ R_ROWS = (
         "two",
     ],
 )
-def test_a_table_may_be_separated_by_spaces(text, expected, read):
-    table = read(text)
+def test_a_table_may_be_separated_by_spaces(text, expected, saved):
+    table = as_table(saved(text, "t.txt" if expected.columns[0] == "pet" else "t.csv"))
     pd.testing.assert_frame_equal(table.data.to_pandas(), expected, check_dtype=False)
     assert "split at spaces" in table.notes[0]
 
 
 @pytest.mark.parametrize("key", ["{}", "node{}"])
 @pytest.mark.parametrize("classes", [[0, 1, 2], ["cat", "dog", "owl"]])
-def test_keys_and_labels_need_no_header(key, classes, read):
+def test_keys_and_labels_need_no_header(key, classes, saved):
     rows = [[key.format(n), classes[own]] for n, own in enumerate(GROUP)]
-    data = read(lines(rows, " ")).data
+    data = as_table(saved(lines(rows, " "), "t.txt")).data
     assert [*map(str, data[0].to_pylist())] == [row[0] for row in rows]
     assert data[1].to_pylist() == [row[1] for row in rows]
 
@@ -472,14 +472,26 @@ PHRASES = {
     "sum paid": [f"{n} {n + 100}" for n in range(1, 21)],
     "what the shop then said": [f"Order {n} has {n % 3} items" for n in range(20)],
     "some text": [f"{n} " + "very " * (n % 4) + "good" for n in range(20)],
+    "Product Name": ["iPhone 12", "Pixel 7"] * 10,
+    "phone model": ["iPhone 12", "Pixel 7"] * 20 + ["Galaxy Note 9"],
+    "contract length": ["12 months", "2 years", "30 days"] * 7,
+    "fiscal quarter": ["Q1 2020", "Q2 2020", "Q1 2021"] * 7,
+    "age in years": [f"{n} to {n + 4}" for n in range(0, 100, 5)],
+    "address": [f"{7 * n + 3} {('Elm Street', 'Oak Road')[n % 2]}" for n in range(20)],
 }
 
 
 @pytest.mark.parametrize("header", ["phrase", "word", None])
 @pytest.mark.parametrize("name", PHRASES)
-def test_one_column_of_phrases_stays_whole(name, header, read):
+@pytest.mark.parametrize("file", ["t.csv", "t.txt"])
+def test_one_column_of_phrases_stays_whole(name, header, file, saved):
     top = {"phrase": [name], "word": ["text"], None: []}[header]
-    assert read("\n".join(top + PHRASES[name])).data.num_columns == 1
+    assert as_table(saved("\n".join(top + PHRASES[name]), file)).data.num_columns == 1
+
+
+def test_words_with_one_number_are_not_split_in_a_csv_file(read):
+    quarters = [f"Q{n % 4 + 1} {2015 + n // 4}" for n in range(20)]
+    assert read("\n".join(["fiscal quarter", *quarters])).data.column_names == ["fiscal quarter"]
 
 
 @pytest.mark.parametrize("row", [50, 250])

@@ -158,7 +158,7 @@ PRINTERS = {
 
 @pytest.mark.parametrize("printer", PRINTERS)
 def test_printed_cells_give_the_very_numbers(printer, monkeypatch):
-    monkeypatch.setattr("tabee.inputs.cells._BLOCK_BYTES", 2000)
+    monkeypatch.setattr("tabee.inputs.cells.BLOCK_BYTES", 2000)
     cells = pa.array(map(PRINTERS[printer], VECTORS))
     for column in (cells, cells.dictionary_encode(), cells.cast(pa.string_view())):
         assert np.array_equal(numbers(column), VECTORS)

@@ -34,7 +34,7 @@ _TENSOR_TYPES = {
 
 
 def needed(shapes: Mapping[str, Shape], name: str | None) -> list[str]:
-    """The vectors and any arrays that could be their keys; or all, if each is one vector."""
+    """The names of the arrays to read: the vectors and any keys, or all if each is one vector."""
     grids = [own for own, shape in shapes.items() if len(shape) > 1]
     if name is not None:
         grids = [own for own in shapes if own == name.lstrip("/")]

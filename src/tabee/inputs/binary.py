@@ -4,7 +4,8 @@ import codecs
 import re
 from pathlib import Path
 
-_HEAD_BYTES = 1 << 13
+from tabee.inputs.sizes import HEAD_BYTES
+
 # Text has a stray control character at most. One in ten random bytes is one.
 _MOST_CONTROLS = 0.02
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1e]")
@@ -74,7 +75,7 @@ _UNKNOWN = (
 def refuse_binary(path: Path) -> None:
     """Raise a ValueError that names the file's format, unless it holds text in some encoding."""
     with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
+        head = file.read(HEAD_BYTES)
     for signature, description in _SIGNATURES.items():
         if re.match(signature, head, re.DOTALL):
             raise ValueError(f"it is {description}")

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from tabee.errors import TabeeError, counted, listing
 from tabee.inputs.arrow import decoded, is_text
+from tabee.inputs.sizes import BLOCK_BYTES, PROBE_ROWS
 from tabee.inputs.table import Table
 from tabee.inputs.vectors import Rows, Vectors, as_numbers, from_array, from_chunks, is_number
 from tabee.stats.arrays import Array, Ints, blocks
@@ -27,7 +28,6 @@ _SPARK_FIELDS = ["type", "size", "indices", "values"]
 _SPARK_DENSE = 1
 _PRINTED = re.compile(r"\s*([\w.]+\(\s*\[|[\[({])[\s\[]*([\w.]+\()?([-+.\d]|nan\b|inf\b)")
 _CLOSING = ("]", ")", "}")
-_BLOCK_BYTES = 1 << 21  # text that is parsed at once stays in the processor's cache
 
 
 def holds_vectors(column: pa.ChunkedArray) -> bool:
@@ -46,7 +46,7 @@ def cell_vectors(table: Table, name: str) -> Vectors:
         return _from_objects(table.objects[name], name)
     column = table.data[name]
     if _is_printed(column):
-        step = max(1, _BLOCK_BYTES * len(column) // column.nbytes)
+        step = max(1, BLOCK_BYTES * len(column) // column.nbytes)
         parts = (column[rows] for rows in blocks(len(column), step))
         return _from_lists(list(thread_map(partial(_parse, name), parts)), name)
     kind = _stored(column.type)
@@ -66,7 +66,7 @@ def _stored(kind: pa.DataType) -> pa.DataType:
 
 
 def _from_lists(chunks: list[pa.Array], name: str) -> Vectors:
-    """Without a copy, where the lists follow one another in memory."""
+    """Vectors from a column of lists, without a copy if the lists are contiguous in memory."""
     if not chunks:
         return from_chunks([np.empty((0, 1))])
     width = _common_width(np.concatenate([_lengths(chunk) for chunk in chunks]), name)
@@ -140,7 +140,7 @@ def _is_printed(column: pa.ChunkedArray) -> bool:
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     if not (is_text(kind) or kind == pa.string_view()):
         return False
-    first = decoded(column[:100]).drop_null()[:1].to_pylist()
+    first = decoded(column[:PROBE_ROWS]).drop_null()[:1].to_pylist()
     return bool(first and _PRINTED.match(first[0]) and first[0].rstrip().endswith(_CLOSING))
 
 

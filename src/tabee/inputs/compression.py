@@ -10,11 +10,12 @@ from typing import IO, Any
 
 import pyarrow as pa
 
+from tabee.inputs.sizes import BLOCK_BYTES
+
 # Tables shrink 2 to 30 times, and small regular ones far more. A file past both limits would
 # fill the memory of a machine that its size gave no reason to doubt.
 ANY_FILE_BYTES = 256 << 20
 MOST_RATIO = 100
-_PIECE_BYTES = 1 << 22
 
 _CODECS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
@@ -60,7 +61,7 @@ def check_unpacked_size(path: Path, size: int, remedy: str) -> None:
 
 def _copy(source: IO[bytes], packed: Path, plain: Path) -> Path:
     with plain.open("wb") as file:
-        while piece := source.read(_PIECE_BYTES):
+        while piece := source.read(BLOCK_BYTES):
             check_unpacked_size(packed, file.tell() + len(piece), "unpack it and name the result")
             file.write(piece)
     return plain

@@ -12,14 +12,14 @@ import pyarrow as pa
 from tabee.inputs.grids import from_grid
 from tabee.inputs.lookalikes import shows_measurement
 from tabee.inputs.quotes import positions, standardised, without_quoted
+from tabee.inputs.sizes import FIRST_ROWS, HEAD_BYTES
 from tabee.inputs.spaces import is_spaced, single_spaced
 from tabee.inputs.spellings import MISSING
 from tabee.inputs.table import Table
 from tabee.inputs.text import Text
 
 MAX_CELLS_IN_A_ROW = 120_000  # room for the most dimensions beside the most columns
-_HEAD_LINES, _HEAD_BYTES = 200, 1 << 18
-_SNIFFED_ROWS = 16
+_HEAD_LINES = 200
 _TEXT = pa.large_string()
 _NO_NUMBER = sorted(
     {case(word) for word in MISSING for case in (str, str.upper, str.title)} | {"NaN"}
@@ -37,9 +37,9 @@ class Cells:
 
 
 def read_delimited(
-    text: Text, delimiter: str | None = None, as_text: Collection[str] = ()
+    text: Text, delimiter: str | None = None, as_text: Collection[str] = (), *, is_csv: bool = False
 ) -> Table:
-    if not delimiter and is_spaced(_head(text.utf8)):
+    if not delimiter and is_spaced(_head(text.utf8), is_csv=is_csv):
         rows, notes = single_spaced(text.utf8)
         text, delimiter = Text(rows, text.notes + notes), " "
     cells = split_cells(text.utf8, delimiter, all_text=bool(as_text))
@@ -71,7 +71,7 @@ def _head(text: bytes) -> bytes:
     end = 0
     for line in range(_HEAD_LINES):
         end = text.find(b"\n", end) + 1 or len(text)
-        if end > _HEAD_BYTES and line >= 10:
+        if end > HEAD_BYTES and line >= 10:
             break
     return text[:end]
 
@@ -101,7 +101,7 @@ def _parse_with_numbers(text: bytes, delimiter: bytes, width: int) -> pa.Table |
     """Arrow parses measurements itself, in two thirds of the time that text and a cast take."""
     if len(head := _head(text)) == len(text) or head.startswith(b"\n"):
         return None
-    columns = _parse(head, delimiter, [_TEXT] * width).slice(0, _SNIFFED_ROWS).columns
+    columns = _parse(head, delimiter, [_TEXT] * width).slice(0, FIRST_ROWS).columns
     cells = [column.to_pylist() for column in columns]
     measured = [bool(first.strip()) and shows_measurement(below) for first, *below in cells]
     if not any(measured):

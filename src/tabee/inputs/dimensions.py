@@ -14,11 +14,11 @@ import pyarrow.compute as pc
 from tabee.errors import TabeeError, listing
 from tabee.inputs.arrow import as_floats, is_text, plain
 from tabee.inputs.naming import numbered, stem
+from tabee.inputs.sizes import PROBE_ROWS
 from tabee.inputs.vectors import Vectors, from_columns, is_number
 from tabee.stats.arrays import Array, Bools, Floats, Ints
 from tabee.stats.sampling import subsample
 
-_PROBE_ROWS = 400  # more than the 256 values of a quantised dimension, so that some repeat
 _FEWEST_ROWS = 10  # fewer values may all be round, or equal another column's, by chance
 _OUTWEIGHS = 10  # with this many times the others' spread, a column holds 99% of the variance
 _SINGLE_DIGITS = 1 << 21  # above this, single precision has at most two bits for a fraction
@@ -28,7 +28,7 @@ _KEY_NAME = re.compile(r"((^|[^A-Za-z])(?i:id|key|index)|[a-z](ID|Id|Key|Index))
 def dimension_columns(data: pa.Table, table: pa.Table | None) -> list[str]:
     """The columns of `data` that are dimensions. `table` is the table that they embed."""
     for name, column in zip(data.column_names, data.columns, strict=True):
-        if is_text(column.type) and _mostly_fractions(plain(column[:100])):
+        if is_text(column.type) and _mostly_fractions(plain(column[:PROBE_ROWS])):
             raise TabeeError(
                 f"the embedding's column {name!r} holds text among its numbers, or numbers as "
                 "text. Make every cell a number."
@@ -44,11 +44,14 @@ def dimension_columns(data: pa.Table, table: pa.Table | None) -> list[str]:
 
 
 def among_numbers(columns: Vectors, table: pa.Table | None) -> list[str]:
-    """The names of those columns that are dimensions. Without a table, only keys are not."""
+    """The names of the numeric columns that are dimensions.
+
+    Keys are always left out. Other stray columns are only looked for if there is a `table`.
+    """
     names = np.array(columns.names, object)
     if not columns.rows or not len(names):
         return list(names)
-    rows = subsample(columns.rows, _PROBE_ROWS)
+    rows = subsample(columns.rows, PROBE_ROWS)
     with np.errstate(all="ignore"):
         values = np.nan_to_num(columns.read(rows).astype(float), posinf=0, neginf=0)
         used = ~_keys(names, values)
@@ -85,7 +88,10 @@ def _keys(names: Array, values: Floats) -> Bools:
 
 
 def _rounder_than_most(values: Floats) -> Bools:
-    """Whole numbers or prices among finer fractions. Flags and saturated units stay within ±1."""
+    """Which columns hold whole numbers or prices, while most hold finer fractions.
+
+    Columns within ±1 are exempt, since they may be flags or saturated units.
+    """
     found = np.zeros(values.shape[1], bool)
     for decimals in (0, 2) if len(values) >= _FEWEST_ROWS else ():
         round_ = _are_round(values, decimals) & (np.abs(values).max(axis=0) > 1)
@@ -95,7 +101,7 @@ def _rounder_than_most(values: Floats) -> Bools:
 
 
 def _are_round(values: Floats, decimals: int) -> Bools:
-    """Single precision holds few prices exactly, and rounds every large number, so allow for it."""
+    """Which columns have at most this many decimals, allowing for float32's rounding."""
     rounded = values.round(decimals)
     single = (values.astype(np.float32) == values).all(axis=0)
     same = (np.where(single, rounded.astype(np.float32), rounded) == values).all(axis=0)
@@ -105,7 +111,7 @@ def _are_round(values: Floats, decimals: int) -> Bools:
 
 
 def _outweighs(values: Floats, groups: Iterable[str]) -> Bools:
-    """The columns of each group that has many times the spread of the lighter half of them."""
+    """Which columns are in a group whose variance dwarfs that of the smaller half of all groups."""
     homes = np.unique([*groups], return_inverse=True)[1]
     variances = np.bincount(homes, values.var(axis=0))
     lighter = np.sort(variances)[: (len(variances) + 1) // 2].sum()
@@ -113,7 +119,7 @@ def _outweighs(values: Floats, groups: Iterable[str]) -> Bools:
 
 
 def _copies(names: Array, values: Floats, table: pa.Table, rows: Ints | None) -> Bools:
-    """Columns with the values of a table's: in any order under its name, or else in these rows."""
+    """Which columns repeat one of the table's: by name in any order, or else row for row."""
     ours = {field.name: table[field.name] for field in table.schema if is_number(field.type)}
     theirs, seen = values.astype(np.float32).T, set()
     if rows is not None and len(rows) >= _FEWEST_ROWS:

@@ -25,13 +25,13 @@ from tabee.inputs.naming import VectorColumns, as_tuple, named_columns, split_pa
 from tabee.inputs.parquet import PARQUET
 from tabee.inputs.records import flattened
 from tabee.inputs.replies import is_records, unwrapped
+from tabee.inputs.sizes import HEAD_BYTES
 from tabee.inputs.spaces import evened
 from tabee.inputs.table import Table, own_labels
 from tabee.inputs.text import Text, decode, read_text
 from tabee.inputs.vectors import Vectors
 
 _ROW_TOKEN = rf"^{word2vec.ROW_PREFIX}(?P<row>\d{{1,18}})$"
-_GLIMPSE_BYTES = 1 << 16
 # Kinds that hold vectors in ways of their own, and are not read as a table of columns.
 _ARRAY_LIKE = (None, Kind.NUMPY, Kind.COLUMNS, Kind.RECORDS, Kind.DASK, Kind.ANNDATA)
 _UNREAD = {
@@ -186,11 +186,11 @@ def _read(path: Path, known: _Known, encoding: str | None) -> Embedding:
         by_id = kind == ".json" and exports.json_by_id(read_text(path, encoding))
         return _from_table(exports.from_ids(by_id) if by_id else read_table(path, options), known)
     text = decode(path, encoding)
-    start = text.utf8[:_GLIMPSE_BYTES].decode(errors="ignore").lstrip()
+    start = text.utf8[:HEAD_BYTES].decode(errors="ignore").lstrip()
     if kind not in (".csv", ".tsv") and word2vec.is_word2vec(start):
         found = _from_tokens(*word2vec.read_word2vec(text.utf8.decode().strip()))
         return replace(found, notes=text.notes)
-    ending = text.utf8[-_GLIMPSE_BYTES:].rstrip().rsplit(b"\n", 2)[-2:]  # the last may be a remark
+    ending = text.utf8[-HEAD_BYTES:].rstrip().rsplit(b"\n", 2)[-2:]  # the last may be a remark
     is_spaced = not re.search(rb"[,;\t|]|[\])]\Z", b"".join(ending))
     table = read_delimited(Text(evened(text.utf8)), " ") if is_spaced else read_delimited(text)
     return replace(_from_table(table, known), notes=text.notes)

@@ -24,7 +24,7 @@ def is_by_id(value: Any) -> bool:
 
 
 def shape(value: Any) -> tuple[int, ...]:
-    """Going by the first item of each list, which may be long or ragged."""
+    """The shape of an array, or of nested lists as their first items suggest it."""
     if isinstance(value, list | tuple):
         return (len(value), *(shape(value[0]) if value else ()))
     return tuple(getattr(value, "shape", ()))

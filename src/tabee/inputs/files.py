@@ -34,7 +34,8 @@ from tabee.inputs.workbooks import sheet_cells, with_durations
 ARROW = (".arrow", ".feather", ".ipc", ".arrows")
 JSON = (".jsonl", ".ndjson", ".json")
 WORKBOOK = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".psv")
+CSV = (".csv", ".tsv", ".tab", ".psv")  # endings that name a separator
+DELIMITED = (*CSV, ".txt", ".data", ".dat")
 _DAMAGE = (
     OSError,
     EOFError,
@@ -82,7 +83,8 @@ def read_table(path: Path, options: FileOptions) -> Table:
         return with_durations(from_grid(sheet_cells(path, options.sheet), options.as_text))
     if kind in DELIMITED:
         refuse_binary(path)
-        return read_delimited(decode(path, options.encoding), as_text=options.as_text)
+        text = decode(path, options.encoding)
+        return read_delimited(text, as_text=options.as_text, is_csv=kind in CSV)
     if kind == ".npy":
         return from_numpy(_read_array(path))
     refuse_binary(path)

@@ -1,8 +1,11 @@
 """The one format that a column's text follows, in which an SQL engine reads it as tabee does.
 
-A format is "boolean", "time", "iso" with any offset ("iso+01:00"), a strptime format, or "number"
-or "comma" (for a decimal comma) with the marks among the digits ("number$,"). In each, text
-without a digit is missing.
+A format is one of these. In each, text without a digit is missing.
+
+- "boolean", "time", or a strptime format;
+- "iso", with any offset that all texts share ("iso+01:00");
+- "first" with a count ("first19"): that many characters are ISO 8601, and the rest is ignored;
+- "number", or "comma" for a decimal comma, with the marks among the digits ("number$,").
 """
 
 import re
@@ -19,7 +22,8 @@ AMBIGUOUS = "?"  # leads a format if a CSV reader that guesses types may read th
 
 _SECONDS = r"\d\d?:\d\d(:\d\d(\.\d{1,6})?)?"
 _ISO = rf"\d{{4}}-\d\d-\d\d([T ]{_SECONDS})?"
-_OFFSET = re.compile(r"(?<=:\d\d)(?:\.\d+)?(Z| UTC|[-+]\d\d(?::?\d\d)?)$")
+_ZONE = r"Z| UTC|[-+]\d\d(?::?\d\d)?"
+_OFFSET = re.compile(rf"(?<=:\d\d)(?:\.\d+)?({_ZONE})$")
 _DIRECTIVES = {
     "%Y": r"\d{4}",
     "%y": r"\d\d",
@@ -48,7 +52,7 @@ def format_of(texts: pa.Array, spelling: str) -> str:
         return MIXED
     if spelling == "time" and _all_match(texts, _SECONDS):
         return spelling
-    if spelling == "iso" and (iso := _iso_format(texts)):
+    if spelling == "iso" and (iso := _iso_format(texts) or _iso_prefix(texts)):
         return iso
     found = spelling if "%" in spelling else _strptime_format(texts, spelling)
     if (
@@ -73,13 +77,26 @@ def _number_format(texts: pa.Array, spelling: str) -> str:
 
 
 def _iso_format(texts: pa.Array) -> str | None:
-    """tabee reads the clock as it is written, which SQL can only do if there is one offset."""
+    """The format of ISO 8601 text that SQL can cast whole: with one offset from UTC, or none."""
     if not (offset := _OFFSET.search(texts[0].as_py())):
         return "iso" if _all_match(texts, _ISO) else None
     digits = re.sub(r"\D", "", offset[1]).ljust(4, "0")
     sign = "-" if offset[1].startswith("-") else "+"
     is_shared = _all_match(texts, _ISO + re.escape(offset[1]))
     return f"iso{sign}{digits[:2]}:{digits[2:]}" if is_shared else None
+
+
+def _iso_prefix(texts: pa.Array) -> str | None:
+    """The format that cuts off what tabee ignores: an offset, and digits below a microsecond."""
+    clocks = pc.replace_substring_regex(texts, rf"(:\d\d(?:\.\d+)?)(?:{_ZONE})$", r"\1")
+    cut = pc.replace_substring_regex(clocks, r"(\.\d{6})\d+$", r"\1")
+    if not _all_match(cut, _ISO):
+        return None
+    lengths = pc.utf8_length(cut).unique().to_pylist()
+    if clocks.equals(texts):
+        return f"first{max(lengths)}"
+    # A reader that gives the column a type moves each time to UTC, and the clock is lost.
+    return f"{AMBIGUOUS}first{lengths[0]}" if len(lengths) == 1 else None
 
 
 def _strptime_format(texts: pa.Array, spelling: str) -> str:

@@ -14,6 +14,7 @@ from tabee.inputs.column_names import unique_names
 from tabee.inputs.libraries import is_instance, is_spark_vector
 from tabee.inputs.metadata import class_names, interpreted, saved_index
 from tabee.inputs.sequences import is_missing, to_column
+from tabee.inputs.sizes import PROBE_ROWS
 from tabee.inputs.table import Table, assemble, own_labels
 from tabee.stats.arrays import Array
 
@@ -54,7 +55,7 @@ def from_arrow(source: Any) -> Table:
 def from_pandas(frame: Any) -> Table:
     columns, objects = [], {}
     for name, (_, series) in zip(unique_names(frame.columns), frame.items(), strict=True):
-        if series.dtype == object and any(map(_is_sequence, series.to_numpy()[:100])):
+        if series.dtype == object and any(map(_is_sequence, series.to_numpy()[:PROBE_ROWS])):
             objects[name] = series.to_numpy()
             columns.append(_as_lists(objects[name]))
         else:
@@ -80,10 +81,10 @@ def _is_sequence(cell: object) -> bool:
 def _as_lists(cells: Array) -> pa.Array:
     """Lists of tags as an Arrow column. Vectors are large, so they are left as nulls."""
     vectors = pa.nulls(len(cells), pa.list_(pa.null()))
-    if any(map(is_spark_vector, cells[:100])):
+    if any(map(is_spark_vector, cells[:PROBE_ROWS])):
         return vectors
     with suppress(*REFUSALS):
-        head = _list_array(cells[:100])
+        head = _list_array(cells[:PROBE_ROWS])
         tags = head.type.value_type
         widths = pc.list_value_length(head).drop_null().unique().to_pylist()
         is_long = len(widths) == 1 and widths[0] > _MOST_TAGS
@@ -93,7 +94,7 @@ def _as_lists(cells: Array) -> pa.Array:
 
 
 def _list_array(cells: Array) -> pa.Array:
-    """A lone tag among lists is a list of one."""
+    """Cells as an Arrow list column. A lone tag becomes a list of one."""
     lists = [
         None if is_missing(cell) else list(cell) if _is_sequence(cell) else [cell] for cell in cells
     ]

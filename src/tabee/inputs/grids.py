@@ -87,7 +87,7 @@ def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _is_tidy(texts: pa.LargeStringArray) -> bool:
-    """A quick look at each cell's first and last byte, which spares most columns a copy."""
+    """Whether no cell needs trimming, judged by its first and last byte to spare a copy."""
     _, offsets, contents = texts.buffers()
     bounds = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset)
     starts, ends = bounds[:-1], bounds[1:]
@@ -115,14 +115,14 @@ def _filled_rows(cells: list[pa.ChunkedArray]) -> Array:
 
 
 def _first_full_row(head: list[list[str | None]]) -> int:
-    """Titles fill a cell or two; a header fills nearly all, though the first may be blank."""
+    """The first row that fills nearly all cells, as a header does and a title does not."""
     filled = np.array([[cell is not None for cell in column] for column in head])
     widths = filled[1:].sum(axis=0) + 1
     return int(np.argmax(widths >= 0.75 * np.quantile(widths, 0.9, method="lower")))
 
 
 def _is_header(head: list[list[str | None]]) -> bool:
-    """A first row is data if it is like the rows below: numbers above numbers, or known levels."""
+    """Whether the first row is unlike those below, as words above numbers or new levels are."""
     first_row, *rows = zip(*head, strict=True)
     named = [(first, below) for first, *below in head if first]
     if all(_is_number(first) for first, _ in named):
@@ -145,7 +145,7 @@ def _recurs(first: str, below: list[str | None]) -> bool:
 
 
 def _is_label_list(cells: list[pa.ChunkedArray]) -> bool:
-    """A single column whose first word comes again, as in TensorBoard Projector's metadata."""
+    """Whether a lone column's first word recurs, and so is no header, as in TensorBoard's files."""
     if len(cells) > 1 or not isinstance(first := cells[0][0].as_py(), str) or _is_number(first):
         return False
     return bool(pc.index(cells[0][1:], first).as_py() >= 0)

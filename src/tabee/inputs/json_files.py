@@ -51,7 +51,10 @@ def _values(text: str) -> Iterator[Any]:
 
 
 def _read_quickly(text: str) -> pa.Table | None:
-    """DuckDB is several times faster than Python, but fails on some keys, such as "a" with "A"."""
+    """The records as DuckDB reads them, which is several times faster than Python.
+
+    None where it fails, as it does on keys that differ only in case.
+    """
     import duckdb
 
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as database:
@@ -74,7 +77,10 @@ def _read_quickly(text: str) -> pa.Table | None:
 
 
 def _is_faithful(names: list[str]) -> bool:
-    """DuckDB names a column "json" if it finds no records, and "A_1" if it has seen "a"."""
+    """Whether DuckDB kept the file's own names.
+
+    It invents "json" if it finds no records, and "A_1" for "A" if it has seen "a".
+    """
     lowered = {name.lower() for name in names}
     renamed = any(name.lower().removesuffix("_1") in lowered - {name.lower()} for name in names)
     return names != ["json"] and not renamed
@@ -137,7 +143,7 @@ def _from_objects(objects: dict[str, dict[str, Any]]) -> Table:
 
 
 def _with_keys(table: Table, keys: list[Any] | None) -> Table:
-    """Whole numbers are the row labels of pandas. Other keys are IDs, unless the rows have some."""
+    """The table with its JSON keys: whole numbers as row labels, others as a new `id` column."""
     if not isinstance(keys, list) or len(keys) != len(table.data):
         return table
     if all(re.fullmatch(r"0|[1-9]\d{0,17}", str(key)) for key in keys):

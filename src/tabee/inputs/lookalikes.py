@@ -24,7 +24,7 @@ def any_match(texts: pa.Array, pattern: str) -> bool:
 
 
 def shows_measurement(cells: Iterable[str | None]) -> bool:
-    """Whether a column of numbers with these cells is read as it stands, whatever else it holds."""
+    """Whether a cell is plainly a measurement, as -0.25 is, which rules out codes and dates."""
     return any(_MEASUREMENT.match(cell) for cell in cells if cell)
 
 
@@ -62,7 +62,7 @@ def groups_thousands(texts: pa.Array, mark: str) -> bool:
 
 
 def are_versions(texts: pa.Array) -> bool:
-    """Text such as "3.4.12". As dates or times, it would start with many different numbers."""
+    """Whether text such as "3.4.12" holds versions: its first part varies less than a day does."""
     if not any_match(texts, r"^(\d\.\d+|\d+\.\d)\.\d\d$"):
         return False
     return len(pc.list_element(pc.split_pattern(texts, "."), 0).unique()) <= 12

@@ -15,6 +15,7 @@ from tabee.inputs.arrow import as_floats, decoded, plain
 from tabee.inputs.column_names import find_column
 from tabee.inputs.embeddings import Embedding, as_embedding, column_vectors, is_distinct
 from tabee.inputs.naming import as_tuple, own_columns, stem, whereabouts
+from tabee.inputs.sizes import FIRST_ROWS, PROBE_ROWS
 from tabee.inputs.table import Table
 from tabee.inputs.vectors import Vectors, is_number
 from tabee.phrases import with_examples
@@ -35,7 +36,6 @@ class Match:
 
 
 BY_POSITION = Match(None, "by position")
-_PROBE_ROWS = 1000
 _NO_SUCH_KEYS = "To match rows by key, give both sides a column that holds the same keys."
 
 
@@ -108,7 +108,7 @@ def _refuse_other_length(table: Table, embedding: Embedding) -> None:
 
 
 def _by_label(table: Table, embedding: Embedding, theirs: pa.Table) -> Match | None:
-    """None if the labels are already in the table's order."""
+    """The match by row labels, or None if they are already in the table's order."""
     ours = _counting(len(table.data)) if table.index is None else table.index
     if _same(ours, theirs):
         return None
@@ -125,7 +125,7 @@ def _by_label(table: Table, embedding: Embedding, theirs: pa.Table) -> Match | N
 
 
 def _refuse_unused_keys(table: Table, embedding: Embedding) -> None:
-    """A column beside the vectors must agree with the table, or it may be their key."""
+    """Refuse to match by position if a column beside the vectors suggests another order."""
     keys = embedding.keys
     if keys is None:
         return
@@ -150,7 +150,10 @@ def _is_placeholder(column: pa.ChunkedArray) -> bool:
 
 
 def _disagree(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> bool:
-    """Fractions may have been rounded or scaled, so they tell only if they are in another order."""
+    """Whether two columns differ row for row.
+
+    Fractions may have been rounded or scaled, so they differ only if one is the other reordered.
+    """
     if len(ours) != len(theirs) or not (_are_fractions(theirs) and is_number(ours.type)):
         return not _same(pa.table({"": ours}), pa.table({"": theirs}))
     first, second = as_floats(ours), as_floats(theirs)
@@ -163,7 +166,7 @@ def _are_fractions(column: pa.ChunkedArray) -> bool:
 
 
 def _could_be_key(column: pa.Table) -> bool:
-    """Not so for fractions, a column that only counts the rows, or values that mostly repeat."""
+    """Whether a column may identify rows: it is mostly distinct, and no fraction or row count."""
     repeats = 0 < 2 * pc.count_distinct(_key(column[0])).as_py() < len(column)
     return not (repeats or _are_fractions(column[0]) or _same(_counting(len(column)), column))
 
@@ -171,7 +174,9 @@ def _could_be_key(column: pa.Table) -> bool:
 def _follows_table(table: Table, theirs: pa.Table) -> bool:
     """Whether some column of the table holds these keys, row for row."""
     columns = (pa.table({"": column}) for column in _key_columns(table).values())
-    return any(_same(ours[:100], theirs[:100]) and _same(ours, theirs) for ours in columns)
+    return any(
+        _same(ours[:FIRST_ROWS], theirs[:FIRST_ROWS]) and _same(ours, theirs) for ours in columns
+    )
 
 
 def _key_columns(table: Table) -> dict[str, pa.ChunkedArray]:
@@ -188,7 +193,7 @@ def _on_remedy(table: Table, embedding: Embedding) -> str | None:
         name: max((_share_found(column, theirs) for _, theirs in held), default=0)
         for name, column in _key_columns(table).items()
         # By chance, small counts and codes are found among any keys that count up.
-        if name.casefold() in names or is_distinct(column[:_PROBE_ROWS])
+        if name.casefold() in names or is_distinct(column[:PROBE_ROWS])
     }
     ranked = sorted(shares, key=lambda name: (name.casefold() not in names, -shares[name]))
     for name in [name for name in ranked if shares[name]][:5]:
@@ -208,10 +213,10 @@ def _held_keys(embedding: Embedding) -> list[tuple[str, pa.ChunkedArray]]:
 
 
 def _share_found(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> float:
-    """How many of some of our keys are among theirs."""
+    """The share of a sample of the table's keys that the embedding has too."""
     if _is_placeholder(theirs):
         return 0
-    some = ours.take(np.arange(0, len(ours), max(1, len(ours) // _PROBE_ROWS)))
+    some = ours.take(np.arange(0, len(ours), max(1, len(ours) // PROBE_ROWS)))
     our_keys, their_keys = comparable(pa.table({"": some}), pa.table({"": theirs}))
     return float(pc.is_in(their_keys, our_keys, skip_nulls=True).true_count / len(some))
 
@@ -288,7 +293,7 @@ def comparable(ours: pa.Table, theirs: pa.Table) -> tuple[pa.Array, pa.Array]:
 
 
 def _spelled(key: pa.Array) -> pa.Array:
-    """As bytes, since keys that are bytes already need not be text."""
+    """Keys as bytes, so that text and binary keys compare alike."""
     is_bytes = key.type in (pa.binary(), pa.large_binary())
     return (key if is_bytes else key.cast(pa.string())).cast(pa.binary())
 

@@ -79,7 +79,7 @@ def _damaged(error: Exception) -> TabeeError:
 
 
 def _pandas_type(field: pa.Field) -> tuple[str, dict[str, Any]] | None:
-    """Arrow knows these types only once pandas has told it of them, and else keeps their tags."""
+    """The name and parameters of a pandas extension type, registered with Arrow or not."""
     kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
     if isinstance(kind, pa.ExtensionType):
         name, settings = kind.extension_name, kind.__arrow_ext_serialize__()

@@ -15,12 +15,12 @@ from tabee.errors import TabeeError, listing
 from tabee.inputs.binary import refuse_binary
 from tabee.inputs.hugging_face import is_saved_dataset
 from tabee.inputs.metadata import EXTENSION_ERRORS, class_names, interpreted, with_classes
+from tabee.inputs.sizes import PROBE_ROWS
 
 PARQUET = (".parquet", ".pq", ".parq")
 _MARKER = re.compile(r"\.|_[^=]*$")  # Spark and Hive leave such as _SUCCESS and .part-0.crc
 _PART_ROWS = 1 << 18
 _BATCH_VALUES = 1 << 21
-_PROBE_ROWS = 256
 # Formats that keep deleted and replaced rows in their Parquet files, and a log of which count:
 # what marks each one's folder, and a call that reads it.
 _VERSIONED = {
@@ -124,7 +124,7 @@ def find_files(path: Path) -> ParquetFiles:
 
 
 def _hive_dataset(names: list[str], base: Path) -> Any:
-    """Arrow would read the folder zip=01234 as a number, and merge it with zip=1234."""
+    """The files as a data set that keeps a folder's leading zeros, as in zip=01234."""
     import pyarrow.dataset as ds
 
     dataset = ds.dataset(names, partitioning="hive", partition_base_dir=str(base))
@@ -198,7 +198,7 @@ def _values_per_row(name: str) -> int:
     with _opened(name, buffer_size=1 << 20, pre_buffer=False) as file:
         schema = file.schema_arrow
         nested = [f.name for f in schema if getattr(f.type, "storage_type", f.type).num_fields]
-        head = next(file.iter_batches(_PROBE_ROWS, columns=nested), None) if nested else None
+        head = next(file.iter_batches(PROBE_ROWS, columns=nested), None) if nested else None
     inside = sum(map(_count_values, head.columns)) // len(head) if head else 0
     return len(schema) - len(nested) + inside
 
@@ -253,7 +253,7 @@ def _family(kind: pa.DataType) -> str:
 
 
 def _checked(table: pa.Table) -> pa.Table:
-    """Damage can leave text that is not UTF-8, or codes that point outside their dictionary."""
+    """The data, once validated: damage can leave invalid UTF-8 or dictionary codes."""
     table.validate(full=True)
     return table
 

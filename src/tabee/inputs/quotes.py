@@ -56,7 +56,10 @@ def _are_standard(text: bytes, quotes: Ints, delimiter: bytes) -> bool:
 
 
 def _first_swallowing_line(text: bytes, quotes: Ints, delimiter: bytes, width: int) -> int | None:
-    """Where quotes first enclose rows. One true cell of several lines vouches for all others."""
+    """The first line on which a stray quote makes one cell of several rows.
+
+    No quote counts as stray if some cell of several lines is a true one.
+    """
     breaks = positions(text, b"\n")
     marks = np.union1d(breaks, positions(text, b"\t")) if delimiter == b"\t" else breaks
     quotes = quotes.reshape(-1, 2)

@@ -23,7 +23,7 @@ def unwrapped(value: Any) -> Any:
 
 
 def columns_in(mapping: Mapping[Any, Any]) -> dict[Any, Any]:
-    """The longest lists, as Chroma gives one for each column. A lone list of records is rows."""
+    """A reply's longest lists as columns, as Chroma gives them, unless it holds rows instead."""
     lists = {name: own for name, own in mapping.items() if _is_list(own)}
     rows = max(map(_size, lists.values()), default=0)
     full = {name: own for name, own in lists.items() if _size(own) == rows > 1}

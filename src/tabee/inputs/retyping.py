@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 
 from tabee.inputs import lookalikes, spellings
 from tabee.inputs.formats import format_of
+from tabee.inputs.sizes import FIRST_ROWS
 from tabee.stats.sampling import subsample
 from tabee.threads import thread_map
 
-_PROBE_ROWS = 4096
-_FIRST_ROWS = 32
+_SAMPLED_CELLS = 4096  # of a column, to find its spelling
 _CONVERTED = ("number", "decimal-comma", "boolean")
 _MAY_CONVERT = re.compile(r"[^a-df-z\[]*|true|false|.?inf.*", re.IGNORECASE)
 _GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
@@ -51,20 +51,20 @@ def retyped(
 
 
 def _first(texts: pa.ChunkedArray) -> list[str]:
-    return [text for text in texts[:_FIRST_ROWS].to_pylist() if text]
+    return [text for text in texts[:FIRST_ROWS].to_pylist() if text]
 
 
 def _probe(texts: pa.Array) -> pa.Array:
     """A sample of the cells with a point or comma, however rare they are, and of the others."""
-    if len(texts) <= _PROBE_ROWS:
+    if len(texts) <= _SAMPLED_CELLS:
         return texts
     marked = pc.or_(pc.match_substring(texts, "."), pc.match_substring(texts, ","))
     parts = (texts.filter(marked), texts.filter(pc.invert(marked)))
-    return pa.concat_arrays([part.take(subsample(len(part), _PROBE_ROWS)) for part in parts])
+    return pa.concat_arrays([part.take(subsample(len(part), _SAMPLED_CELLS)) for part in parts])
 
 
 def _may_convert(texts: pa.ChunkedArray) -> bool:
-    """A quick look that spares columns of words the search for a spelling."""
+    """Whether the first cells could be numbers or booleans, which spares words the full search."""
     filled = [text for text in _first(texts) if text.lower() not in spellings.MISSING]
     return not filled or any(map(_MAY_CONVERT.fullmatch, filled))
 
@@ -73,7 +73,7 @@ def _plain_numbers(texts: pa.ChunkedArray) -> pa.Array | None:
     """Numbers as programs write them, which can be read in one way only."""
     if pa.types.is_floating(texts.type):
         return _narrowed(texts.combine_chunks())
-    first = texts[:_FIRST_ROWS]
+    first = texts[:FIRST_ROWS]
     if _floats(first) is None and _floats(spellings.without_missing(first)) is None:
         return None
     numbers = _floats(texts)
@@ -108,7 +108,7 @@ def _are_codes(texts: pa.Array) -> bool:
 def _narrowed(numbers: pa.Array) -> pa.Array:
     """Integers, if there are only those."""
     with suppress(pa.ArrowInvalid):
-        numbers[:_FIRST_ROWS].cast(pa.int64())  # most fractions show early
+        numbers[:FIRST_ROWS].cast(pa.int64())  # most fractions show early
         return numbers.cast(pa.int64())
     return numbers
 
@@ -135,6 +135,6 @@ def _is_written_plainly(texts: pa.Array, spelling: str) -> bool:
 
 
 def _needs_context(name: str, texts: pa.Array) -> bool:
-    """Whether a column that is ambiguous in its file would pass for clear once it is alone."""
+    """Whether a column is ambiguous only because of how its file's other columns are spelled."""
     alone = spellings.detect_all({name: texts}, {}).get(name)
     return alone is not None and alone.spelling is not None

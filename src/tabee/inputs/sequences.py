@@ -64,7 +64,7 @@ def by_field(cells: Iterable[Any]) -> dict[Any, list[Any]]:
 
 
 def _from_dicts(values: Any) -> pa.Array:
-    """Field by field, since Arrow refuses the whole column for one field of mixed types."""
+    """Dicts as a struct column, field by field, so only a field of mixed types becomes text."""
     keys = {key for cell in values if isinstance(cell, Mapping) for key in cell}
     if not 0 < len(keys) <= MOST_FIELDS:
         return pa.nulls(len(values), pa.struct([]))
@@ -73,7 +73,7 @@ def _from_dicts(values: Any) -> pa.Array:
 
 
 def _has_mixed_types(values: Any) -> bool:
-    """Arrow would read a number among dates as a date, and cut a time of day off among dates."""
+    """Whether cells differ in type. Arrow would read a number among dates as a date."""
     from pandas import isna
 
     if getattr(values, "dtype", np.dtype(object)) != np.dtype(object):

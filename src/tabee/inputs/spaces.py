@@ -18,8 +18,11 @@ _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 _NOTE = "The file's lines were split at spaces. If each line is one value, put it in quotes."
 
 
-def is_spaced(head: bytes) -> bool:
-    """Whether the first lines of a file are rows of cells, and not names, dates or sentences."""
+def is_spaced(head: bytes, *, is_csv: bool = False) -> bool:
+    """Whether the first lines of a file are rows of cells, and not labels, dates or sentences.
+
+    It takes more evidence if the file `is_csv` by its name, which promises another separator.
+    """
     head = evened(_without_comments(head))
     plain = without_quoted(head, b" ")
     first, _, below = plain.partition(b"\n")
@@ -32,11 +35,12 @@ def is_spaced(head: bytes) -> bool:
         return False
     if 2 * len(re.findall(quoted_cell(b" "), head)) > len(rows):
         return True
-    return _are_columns(*rows) and not spellings.detect_all({"": pa.array(lines[1:])}, {})
+    are_columns = _are_columns(*rows, in_doubt=is_csv or len(rows) < len(lines))
+    return are_columns and not spellings.detect_all({"": pa.array(lines[1:])}, {})
 
 
 def single_spaced(text: bytes) -> tuple[bytes, tuple[str, ...]]:
-    """The table with one space between cells, and notes. No gap shows which cell a row lacks."""
+    """The table with one space between cells, and notes. A row of another length is refused."""
     rows = _without_comments(text)
     comments = text.count(b"\n", 0, len(text) - len(rows))
     rows = evened(rows)
@@ -57,7 +61,7 @@ def _without_comments(text: bytes) -> bytes:
 
 
 def evened(text: bytes) -> bytes:
-    """Two spaces enclose an empty cell if that gives all rows one length, and else are padding."""
+    """The text without padding. Double spaces stay if, as empty cells, they even out the rows."""
     if not _odd_rows(text):
         return text
     tight = _PADDING.sub(rb"\1\2", text)
@@ -76,8 +80,8 @@ def _widths(text: bytes) -> list[int]:
     return [line.count(b" ") + 1 if line else 0 for line in lines]
 
 
-def _are_columns(first: Sequence[str], *rows: Sequence[str]) -> bool:
-    """A table varies in its numbers. One number alone must have a name above or a key beside it."""
+def _are_columns(first: Sequence[str], *rows: Sequence[str], in_doubt: bool) -> bool:
+    """Whether lines that were split into equally many cells are a table, going by its numbers."""
     columns = [
         [cell for cell in cells if cell.lower() not in spellings.MISSING]
         for cells in zip(*rows, strict=True)
@@ -88,4 +92,10 @@ def _are_columns(first: Sequence[str], *rows: Sequence[str]) -> bool:
     has_codes = is_keyed and all(re.search(r"\d", cell) for cell in columns[0])
     is_named = any(not _NUMBER.fullmatch(first[n]) for n in numbers)
     figures = len({*numbers, *[0] * has_codes})
-    return figures > fixed and (figures > 1 or is_keyed or is_named)
+    if figures <= 2 * fixed:  # a fixed word ties the numbers beside it into a phrase: "18 to 25"
+        return False
+    is_varied = 2 * len({*map(tuple, rows)}) > len(rows)  # labels repeat, and rows seldom do
+    if figures > 1:
+        return is_varied or not in_doubt
+    # "17 cat" and "3 Elm Street" differ so little that all else must speak for a table.
+    return is_varied and not in_doubt and (is_named or (is_keyed and len(columns) == 2))

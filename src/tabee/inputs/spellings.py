@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 
 from tabee.errors import TabeeError, listing, worded
 from tabee.inputs import lookalikes
+from tabee.inputs.sizes import FIRST_ROWS
 from tabee.phrases import with_examples
 from tabee.stats.bins import FEW_VALUES, MAX_LEVELS
 from tabee.stats.sampling import subsample
@@ -58,7 +59,6 @@ _NAMES = {
 }
 _NUMBERS, _DAY_ORDERS = ("number", "decimal-comma"), ("day-first", "month-first")
 _FIRST_YEAR = 1969  # for two-digit years in a spelling that names none, as in strptime
-_PROBE_VALUES = 32
 _FULL_WIDTH = "\uff01-\uff5e\uffe0-\uffe6"
 _LONGEST_VALUE = 120  # bytes; longer text is no number or date
 
@@ -129,7 +129,10 @@ def _ambiguous(name: str, why: str, *kinds: str) -> Detected:
 
 
 def _settled(values: pa.Array, rivals: list[str], clear: set[str], example: str) -> list[str]:
-    """The one of two rivals that the evidence is for, or both. They read `example` differently."""
+    """The one of two rival spellings that the evidence favours, or both if it favours neither.
+
+    `example` is a text that they read differently.
+    """
     if len(votes := clear & {*rivals}) == 1:
         return list(votes)
     if rivals[0] != "number":
@@ -213,7 +216,7 @@ def _fitting(name: str, values: pa.Array, asked: str | None) -> list[str]:
 
 
 def _probe(values: pa.Array) -> pa.Array:
-    return values.take(subsample(len(values), _PROBE_VALUES))
+    return values.take(subsample(len(values), FIRST_ROWS))
 
 
 def without_missing(texts: pa.Array) -> pa.Array:

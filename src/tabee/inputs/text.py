@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 
 from tabee.errors import option
+from tabee.inputs.sizes import HEAD_BYTES
 
-_BLOCK_BYTES = 1 << 16
 _EVIDENCE_WORDS = 20_000
 _CONTROLS = bytes([*range(0x09), *range(0x0E, 0x1A)])
 # The byte after a high one may be the second half of a character, though it looks like ASCII.
@@ -59,7 +59,7 @@ def _guess_encoding(contents: bytes) -> str:
 
     # Rows of digits would drown the few words that tell encodings apart. But UTF-16 and binary
     # data, which are full of control bytes, have no such words and are shown as they are.
-    evidence = contents[:_BLOCK_BYTES]
+    evidence = contents[:HEAD_BYTES]
     unpadded = evidence.rstrip(b"\0")
     if len(unpadded.translate(None, _CONTROLS)) >= 0.99 * len(unpadded):
         words = islice(_non_ascii_words(contents), _EVIDENCE_WORDS)
@@ -75,7 +75,7 @@ def _guess_encoding(contents: bytes) -> str:
 def _non_ascii_words(contents: bytes) -> Iterator[bytes]:
     start = 0
     while start < len(contents):
-        end = contents.find(b"\n", start + _BLOCK_BYTES) + 1 or len(contents)
+        end = contents.find(b"\n", start + HEAD_BYTES) + 1 or len(contents)
         if not contents[start:end].isascii():
             yield from (word[0] for word in _NON_ASCII_WORD.finditer(contents, start, end))
         start = end

@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from tabee.errors import listing, option
 from tabee.inputs.arrow import is_text
 from tabee.inputs.compression import check_unpacked_size, open_member
+from tabee.inputs.sizes import BLOCK_BYTES
 from tabee.inputs.table import Table
 
 # The reader sets aside 32 bytes for each cell up to the last row and column, filled or not, and
@@ -126,7 +127,7 @@ def _check_archive(path: Path) -> None:
 
 def _check_extent(xml: IO[bytes]) -> None:
     filled, last_row, last_column, rest = 0, 0, b"", b""
-    while piece := xml.read(1 << 22):
+    while piece := xml.read(BLOCK_BYTES):
         tags, _, rest = (rest[-200:] + piece).rpartition(b"<")  # the last tag may be cut in two
         if last := _LAST_FILLED_ROW.match(tags):
             columns = _FILLED_CELL.findall(tags)

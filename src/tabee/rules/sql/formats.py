@@ -45,6 +45,9 @@ def typed(column: Sql, reading: Reading, dialect: str) -> Sql:
         parsed = _number(text.copy(), number[1] == "comma", number[2], dialect)
     elif form.startswith(("iso", "time")):
         parsed = cast(text.copy(), "TIMESTAMPTZ" if offset_of(reading) else kind)
+    elif form.startswith("first"):
+        length = exp.Literal.number(form.removeprefix("first"))
+        parsed = cast(exp.Left(this=text.copy(), expression=length), kind)
     elif "%" not in form:
         reason = "its text follows no one format that SQL can read"
         raise refusal(reading, dialect, reason, "Convert it")

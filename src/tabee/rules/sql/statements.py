@@ -56,6 +56,6 @@ def _test(predicate: Predicate, dialect: str) -> str:
 
 def _engine(dialect: str) -> str:
     if dialect not in DIALECTS:
-        choices = listing([*map(repr, DIALECTS)])
+        choices = listing([*map(repr, DIALECTS)], len(DIALECTS))
         raise TabeeError(f"tabee writes no SQL for the dialect {dialect!r}. It knows {choices}.")
     return dialect.removesuffix("-quoted")
