@@ -145,6 +145,22 @@ def test_words_and_tags_are_judged_one_by_one(tmp_path):
         assert "Some values hidden: a and b." in own.to_html()
 
 
+def test_a_word_is_judged_on_texts_from_all_rows():
+    rng, group = np.random.default_rng(0), np.arange(900) % 2
+    filler = ["please", "call", "back", "about", "late", "order", "thanks", "today", "soon"]
+    subjects = np.where(group, "parcel", ["the baker"] * 60 + ["Sarah Baker"] * 840)
+    texts = [" ".join([*rng.choice(filler, 4), own, *rng.choice(filler, 4)]) for own in subjects]
+    result = tabee.explain({"x": texts}, cohorts=group)
+    assert "baker" in result.to_html(row_level=True)
+    assert "baker" not in result.to_html()
+
+
+def test_bands_that_join_up_are_shown():
+    bands, group = np.array(["0-12570", "12571-50270", "50271-125140"]), np.arange(90) % 3
+    html = tabee.explain({"x": bands[group]}, cohorts=group).to_html()
+    assert all(band in html for band in bands)
+
+
 def test_words_that_an_old_file_never_checked_are_hidden():
     loaded = tabee.load(Path(__file__).parent / "saved/format-2-words.tabee")
     assert "remix" not in loaded.to_html()
@@ -230,6 +246,8 @@ def test_reveal_and_hide_change_one_column_and_the_command_says_which(command, t
     assert "Zwicky" in figure_text(result.plot(0, reveal="x"))
     with pytest.raises(tabee.TabeeError, match="Did you mean 'town'"):
         result.to_html(hide="twon")
+    with pytest.raises(tabee.TabeeError, match="not a column of this result"):
+        tabee.explain(table, "e", k=3, exclude="x").to_html(hide="x")
     with pytest.raises(tabee.TabeeError, match="both reveal= and hide="):
         result.plot(reveal="x", hide=["x"])
 

@@ -35,7 +35,7 @@ def unique_names(names: Iterable[object]) -> list[str]:
     return texts
 
 
-def find_column(name: object, names: Sequence[str], option: str) -> str:
+def find_column(name: object, names: Sequence[str], option: str, whole: str = "the table") -> str:
     """The column that an option names; letter case matters only where it tells two apart."""
     text = as_name(name)
     alike = [text] if text in names else [n for n in names if n.casefold() == text.casefold()]
@@ -44,6 +44,6 @@ def find_column(name: object, names: Sequence[str], option: str) -> str:
     close = difflib.get_close_matches(text, names, 1)
     hint = f"Did you mean {close[0]!r}? " if close else ""
     raise TabeeError(
-        f"{option} names {text!r}, which is not a column of the table. "
+        f"{option} names {text!r}, which is not a column of {whole}. "
         f"{hint}Its columns are {listing([repr(n) for n in names], 30)}."
     )

@@ -38,12 +38,20 @@ class Lexicon:
 
 
 def plain(text: str) -> str:
-    """The text without accents and full-width forms."""
+    """The text without accents, full-width forms or invisible marks, and with ASCII dashes."""
     if text.isascii():
         return text
     parts = unicodedata.normalize("NFKD", text)
-    marks = {ord(own): None for own in set(parts) if unicodedata.category(own)[0] == "M"}
-    return unicodedata.normalize("NFC", parts.translate(marks))
+    return unicodedata.normalize("NFC", parts.translate({ord(c): _simplest(c) for c in {*parts}}))
+
+
+def _simplest(character: str) -> str:
+    category = unicodedata.category(character)
+    if category[0] == "M" or category == "Cf":
+        return ""
+    if category == "Pd" or character == "\N{MINUS SIGN}":
+        return "-"
+    return "'" if character == "\N{RIGHT SINGLE QUOTATION MARK}" else character
 
 
 @functools.cache
@@ -87,10 +95,14 @@ def _mimesis(pattern: str) -> Iterator[dict[str, Any]]:
 
 @functools.cache
 def namesakes() -> set[str]:
-    """Places and makes of car, which are often named like people. They are slow to load."""
-    from mimesis.datasets import AUTO_MANUFACTURERS
+    """Places and things that are often named like people. They are slow to load."""
+    from mimesis.datasets import AUTO_MANUFACTURERS, PROGRAMMING_LANGS
 
-    return _places("*") | _phrases(AUTO_MANUFACTURERS)
+    places = {place.removesuffix("市") for place in _places("*")}  # "city"
+    # Many short words in these languages start with a character that is a family name too.
+    texts = (own for locale in ("zh", "ja", "ko") for own in _mimesis(f"{locale}/text"))
+    words = [[own["words"], own["color"]] for own in texts]
+    return places | _phrases([AUTO_MANUFACTURERS, PROGRAMMING_LANGS, words])
 
 
 def _places(locale: str) -> set[str]:

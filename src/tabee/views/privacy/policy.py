@@ -53,6 +53,7 @@ class Policy:
 
     rows: for each column, at least how many rows have each value.
     columns: the names of those that the page can spell.
+    bands: those whose values are ranges that join up, and so no phone numbers.
     """
 
     row_level: bool = False
@@ -60,6 +61,7 @@ class Policy:
     hide: Sequence[str] = ()
     rows: Mapping[str, Counter[Any]] = field(default_factory=dict)
     columns: dict[str, None] = field(default_factory=dict)
+    bands: frozenset[str] = frozenset()
     verdicts: Verdicts = field(default_factory=Verdicts)
     _asked: dict[str, bool] = field(default_factory=dict)  # by column: whether to hide it
     _stand_ins: dict[str, dict[Any, str]] = field(default_factory=lambda: defaultdict(dict))
@@ -88,9 +90,9 @@ class Policy:
             rows[name] = rows.get(name, Counter()) | counts
         self.columns.update(dict.fromkeys(column.reading.origin for column, _ in survey.columns))
         # What a drill-down finds must not change the rest of its page halfway through.
-        own = replace(
-            self, rows=rows, verdicts=deepcopy(self.verdicts) if self.rows else self.verdicts
-        )
+        verdicts = deepcopy(self.verdicts) if self.rows else self.verdicts
+        bands = frozenset(name for name in rows if signs.are_bands([*map(_text, rows[name])]))
+        own = replace(self, rows=rows, bands=bands, verdicts=verdicts)
         if not self.row_level:
             own._judge_words(survey)
             own._judge_columns()
@@ -103,7 +105,7 @@ class Policy:
     def _begin(self, survey: Survey, saved: Verdicts) -> None:
         for name, chosen in (("reveal", self.reveal), ("hide", self.hide)):
             for given in chosen:
-                column = survey.names[find_column(given, [*survey.names], name)]
+                column = survey.names[find_column(given, [*survey.names], name, "this result")]
                 if self._asked.setdefault(column, name == "hide") != (name == "hide"):
                     raise TabeeError(
                         f"{column!r} is in both {option('reveal')} and {option('hide')}. Name it "
@@ -184,7 +186,8 @@ class Policy:
             return self.verdicts.words.get(name, {}).get(value, HIDDEN)
         # The zeros at the end of an edge are rounding, and no part of anyone's number.
         text = _text(value).rstrip("0") if is_edge and not rows else _text(value)
-        if reading.kind in ("category", "number") and (found := signs.sure_signs(text)):
+        may_be_personal = reading.kind in ("category", "number") and name not in self.bands
+        if may_be_personal and (found := signs.sure_signs(text)):
             return found[0].kind
         if rows >= RARE_LEVEL_ROWS or value in range(10):  # a flag or a digit tells of no one
             return None

@@ -16,9 +16,10 @@ from tabee.model.sample import MapSample
 from tabee.results.scorecard import Scorecard
 from tabee.stats.arrays import Floats, Ints
 from tabee.stats.bins import FEW_VALUES, RARE_LEVEL_ROWS, Levels, Ranges
+from tabee.stats.sampling import subsample
 
 NEARLY_ALL = 0.9  # two people may share a name, and a few cells may be misspelled
-TEXTS_OF_A_WORD = 12
+TEXTS_OF_A_WORD = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +65,17 @@ class Survey:
                 yield name, Counter(dict(zip(values, rows, strict=True)))
 
     def words(self) -> Iterator[tuple[Reading, list[str]]]:
-        """Each word that explains, with a few of the texts that hold it, if any are at hand."""
+        """Each word that explains, with a sample of the texts that hold it, if any are at hand."""
         readings = [column.reading for column, _ in self.columns if column.reading.split == WORDS]
         readable = [own for own in readings if self._has(own)]
         cells = with_flags(self.cells, readable)
         for reading in readings:
-            texts = cells[reading.origin].filter(reading.read(cells)) if self._has(reading) else []
-            yield reading, [str(text) for text in texts[:TEXTS_OF_A_WORD]]
+            if not self._has(reading):
+                yield reading, []
+                continue
+            # Sorted, so that the order of the rows cannot change the sample.
+            texts = decoded(cells[reading.origin].filter(reading.read(cells))).sort()
+            yield reading, texts.take(subsample(len(texts), TEXTS_OF_A_WORD)).to_pylist()
 
     def one_to_one(self, name: str) -> Iterator[str]:
         """The columns whose values go one to one with this one's, on the rows that repeat one."""
