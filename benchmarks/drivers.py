@@ -14,15 +14,13 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+import tabee
 from tabee.columns.covariates import as_covariates
 from tabee.columns.schema import fit_schema
 from tabee.data.opening import open_data
 from tabee.model.row_order import Misalignment, find_misalignment
 from tabee.options import Options
 from tabee.stats.reduction import reduced
-from tabee.stats.repeats import units
-from tabee.stats.serial import slow_columns
-from tabee.surrogate.drivers import find_drivers
 from tabee.surrogate.stretches import misaligned_stretch
 from tabee.threads import single_blas
 
@@ -55,12 +53,10 @@ class Case:
         self.covariates = as_covariates(self.columns, rows)
         self.full = vectors.astype(np.float32)
         self.points = reduced(self.full, 32, np.random.default_rng(0))
-        self.units = units(self.points)
+        self.table = table
 
     def drivers(self):
-        slow = slow_columns(self.points, self.covariates)
-        kept = [covariate for covariate in self.covariates if covariate.name not in slow]
-        return find_drivers(self.points, kept, full=self.full, units=self.units)
+        return tabee.explain(self.table, self.full, k=2).drivers
 
     def misalignment(self):
         return find_misalignment(self.source, self.columns)

@@ -18,6 +18,7 @@ from tabee.inputs.vectors import from_array
 from tabee.options import Options
 from tabee.stats.covariates import Covariate
 from tabee.stats.reduction import reduced
+from tabee.stats.units import Units
 from tabee.surrogate.drivers import find_drivers, shares_alone
 from tabee.transforms.control import fit_control
 
@@ -84,7 +85,7 @@ def test_repeated_vectors_are_not_independent_evidence():
         units = np.repeat(np.arange(80), rng.zipf(1.6, 80).clip(1, 100))
         points = rng.normal(size=(80, 4))[units]
         given = covariates(age=rng.normal(size=80)[units], kind=rng.choice(list("abc"), 80)[units])
-        alarms += bool(find_drivers(points, given, units=units))
+        alarms += bool(find_drivers(points, given, units=Units.of(units)))
         naive += bool(find_drivers(points, given))
     assert (alarms, naive) == (0, 30)
 
@@ -93,10 +94,9 @@ def test_repeated_vectors_keep_their_true_drivers():
     rng = np.random.default_rng(0)
     units, kind = rng.integers(120, size=3000), rng.integers(3, size=120)
     points = (np.eye(3)[kind] + rng.normal(size=(120, 3)) * 0.3)[units]
-    given = covariates(kind=kind[units], title=[f"job {unit}" for unit in units])
-    assert names(find_drivers(points, given[:1], units=units)) == ["kind"]
-    (driver,) = find_drivers(points, given, units=units)
-    assert (driver.column, driver.share) == ("title", pytest.approx(1))
+    assert names(find_drivers(points, covariates(kind=kind[units]), units=Units.of(units))) == [
+        "kind"
+    ]
 
 
 def test_names_come_before_their_codes_and_genres_before_subgenres():

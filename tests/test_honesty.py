@@ -133,7 +133,7 @@ def test_a_lookup_of_one_column_is_not_taken_for_misaligned_rows():
         {"state": [f"s{n}" for n in state], "x": rng.random(5000)},
         rng.normal(size=(50, 8))[state],
     )
-    assert "one vector for each state, which" in tabee.explain(table, vectors).summary
+    assert "Each is one value of state" in tabee.explain(table, vectors).summary
     assert "no_signal" not in {finding.kind for finding in tabee.audit(table, vectors).findings}
     assert "check that the vectors are in" in tabee.explain(table, rng.permutation(vectors)).summary
 

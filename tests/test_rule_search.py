@@ -14,6 +14,7 @@ from tabee.rules.selectors import Stakes, best_runs, best_sets
 from tabee.rules.wording import text
 from tabee.stats.bins import Levels, Ranges
 from tabee.stats.significance import surprise
+from tabee.stats.units import Units
 
 
 def columns_of(table):
@@ -121,8 +122,8 @@ def test_rows_of_one_unit_count_once():
     units = rng.integers(60, size=3000)
     table, labels = draw(60).iloc[units], rng.integers(2, size=60)[units]
     assert any(rules_for(table, labels))
-    assert not any(rules_for(table, labels, units=units))
-    assert text(rules_for(table, table.x, units=units)[1].predicate) == "x = 1"
+    assert not any(rules_for(table, labels, units=Units.of(units)))
+    assert text(rules_for(table, table.x, units=Units.of(units))[1].predicate) == "x = 1"
 
 
 def test_weights_undo_oversampling():

@@ -16,9 +16,9 @@ from tabee.errors import TabeeError, listing, load_with_rows
 from tabee.model import storage
 from tabee.model.describing import Description
 from tabee.model.fit import SchemaFitter, fit_and_count
+from tabee.model.map_sample import MapSample
 from tabee.model.model import Model
 from tabee.model.rows import CountedRows
-from tabee.model.sample import MapSample
 from tabee.model.stability import cohort_stability
 from tabee.options import RESCORABLE, Options
 from tabee.results.cohorts import Cohort, find_cohort

@@ -126,9 +126,7 @@ def _agreement(
     models = dict(zip(explanations, shared.models, strict=True))
     batch = shared.models[0].batch
     # Copies of a row are each other's neighbours in any model, so each is taken once.
-    rows = np.sort(
-        np.unique([model.units for model in shared.models], axis=1, return_index=True)[1]
-    )
+    rows = shared.individuals.first
     queries = subsample(len(rows), COMPARED_ROWS)
     queried, near, labels = batch.select(rows[queries]), {}, {}
     for name, model in models.items():

@@ -109,6 +109,8 @@ def check_drift(
     if "cohorts" in data.roles and model.grouping:
         reading_of_labels = replace(model.grouping.reading, name=data.roles["cohorts"])
         model = replace(model, grouping=Column(reading_of_labels, model.grouping.bins))
+    if "unit" in data.roles:
+        model = replace(model, dependence=replace(model.dependence, key=(data.roles["unit"],)))
     card = replace(reference.card, model=model)
     sets = gather(card, reference.k, reference.map_sample, data.source)
     with single_blas():
@@ -138,7 +140,10 @@ def _open(model: Model, table: Any, embedding: Any, cohorts: Any, reading: dict[
         table,
         embedding,
         {"cohorts": cohorts},
-        keep=[name for column in known for name in column.reading.sources],
+        keep=[
+            *model.dependence.key,
+            *(name for column in known for name in column.reading.sources),
+        ],
         as_text=[column.name for column in known if column.reads_text],
         **reading,
     )

@@ -32,6 +32,7 @@ def explain(
     exclude: Any = None,
     target: Any = None,
     on: Any = None,
+    unit: Any = None,
     kinds: Mapping[Any, str] | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
@@ -67,6 +68,8 @@ def explain(
         exclude: Columns not to explain by.
         target: A column, or one value per row, shown for each cohort but never used to explain.
         on: The key column or columns that match rows to vectors.
+        unit: The column whose rows belong together, such as a customer, or one value per row.
+            They count as one in every test. `on` implies it, if its keys repeat.
         kinds: How to read columns: "category", "number", "decimal-comma", "date", "day-first",
             "month-first", or a format such as "%d/%m/%Y".
         sheet: The sheet of a workbook, by name or number from 0.

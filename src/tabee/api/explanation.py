@@ -225,6 +225,7 @@ class Explanation(Facade[Analysis]):
         *,
         cohorts: Any = None,
         on: Any = None,
+        unit: Any = None,
         sheet: str | int | None = None,
         encoding: str | None = None,
     ) -> Drift:
@@ -232,13 +233,14 @@ class Explanation(Facade[Analysis]):
 
         The arguments are those of `tabee.explain`. Without an `embedding`, only the columns are
         checked. `cohorts` gives the new rows' labels, if the explained cohorts were your own.
+        The new rows have their `unit` in the same column as the explained ones, unless it is given.
 
         >>> in_feet = table.assign(Elevation=table.Elevation * 3.28)
         >>> explanation.drift(in_feet, embeddings["tabnet"]).findings[0].columns
         ('Elevation',)
         """
         return check_drift(
-            self._inner, table, embedding, cohorts, on=on, sheet=sheet, encoding=encoding
+            self._inner, table, embedding, cohorts, on=on, unit=unit, sheet=sheet, encoding=encoding
         )
 
     def to_sql(self, dialect: str = "duckdb") -> str:

@@ -22,15 +22,16 @@ def load(
     embedding: Any = None,
     *,
     cohorts: Any = None,
+    unit: Any = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
 ) -> Explanation:
     """Open an explanation that `Explanation.save` wrote.
 
     On its own it prints, rescores, contrasts, assigns and draws. For `labels`, `drill` and the
-    table's own rows, pass the `table` and `embedding` that it explained, and `cohorts` if those
-    were an array. A table that was explained by its PCA needs no embedding. The rows are counted
-    again and must give the saved counts.
+    table's own rows, pass the `table` and `embedding` that it explained, and `cohorts` and `unit`
+    if those were arrays. A table that was explained by its PCA needs no embedding. The rows are
+    counted again and must give the saved counts.
 
     >>> explanation.save("forest.tabee")
     >>> tabee.load("forest.tabee").summary == explanation.summary
@@ -55,12 +56,15 @@ def load(
             "cohorts": model.grouping.name if model.grouping and cohorts is None else cohorts
         }
         sources = [name for c in model.schema.with_target for name in c.reading.sources]  # genes
+        key, on = model.dependence.key, {name.casefold() for name in model.on}
+        declared = model.dependence.declared and key[0].casefold() not in on
         data = open_data(
             table,
             embedding,
             per_row,
-            keep=sources,
+            keep=[*sources, *key],
             on=model.on,
+            unit=key[0] if declared and unit is None else unit,
             as_text=as_text,
             sheet=sheet,
             encoding=encoding,

@@ -11,14 +11,15 @@ from tabee.backends.sampling import is_among, rows_at
 from tabee.columns.readings import Column, Reading
 from tabee.errors import TabeeError
 from tabee.model.count import Counts
+from tabee.model.dependence import independent_counts
 from tabee.model.describing import Split, describe
+from tabee.model.map_sample import sample_units
 from tabee.model.model import Partition
 from tabee.model.rows import CountedRows
 from tabee.results.maps import Map
 from tabee.results.scorecard import score
 from tabee.stats.arrays import Bools, group_sums
 from tabee.stats.bins import Levels
-from tabee.stats.repeats import Repeats
 from tabee.views import page, points, text
 from tabee.views.page import Page
 from tabee.views.privacy.policy import Policy
@@ -52,11 +53,9 @@ def explain_selection(whole: Analysis, picture: Map | None, selected: Bools) -> 
     if selected.all() or not selected.any():
         raise TabeeError("a selection needs some of the map's rows, but not all. Draw it again.")
     sample, sides = whole.map_sample, np.c_[~selected, selected].astype(float)
-    repeats, tables, independent = Repeats(sample.points, len(selected)), {}, {}
-    for column, codes in zip(whole.model.schema.with_target, sample.codes, strict=True):
-        tables[column.name] = group_sums(sides, codes, column.bins.size).T
-        if repeats.matter and (weights := repeats.weights(codes)) is not None:
-            independent[column.name] = group_sums(sides, codes, column.bins.size, weights).T
+    codes = dict(zip(whole.model.schema.with_target, sample.codes, strict=True))
+    tables = {c.name: group_sums(sides, own, c.bins.size).T for c, own in codes.items()}
+    independent = independent_counts(codes, sides.T, sample_units(whole.model, sample))
     model = replace(
         whole.model,
         partitions=(Partition(SIDES, 0, np.arange(2), None),),
@@ -77,8 +76,7 @@ def explain_selection(whole: Analysis, picture: Map | None, selected: Bools) -> 
         )
         chosen = sample.positions[selected]
         split = Split(lambda batch: is_among(chosen, batch).astype(np.intp), card.sizes(2))
-        fitted = replace(whole.model, independent=independent)
-        (described,) = describe(fitted, on_map, [split])
+        (described,) = describe(whole.model, on_map, [split])
     sample = replace(sample, labels=selected.astype(np.intp)[None])
     drawn = picture and replace(picture, model=model, sample=sample)
     shared = {"descriptions": {2: described}, "sample": sample, "map": drawn}

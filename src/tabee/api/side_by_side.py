@@ -11,7 +11,7 @@ import numpy as np
 from tabee.api.analysis import Analysis
 from tabee.api.reporting import Reportable
 from tabee.backends.sampling import rows_at
-from tabee.model.sample import MapSample
+from tabee.model.map_sample import MapSample
 from tabee.results.comparison import ComparisonFacts
 from tabee.results.maps import Map, make_map
 from tabee.threads import thread_map

@@ -154,13 +154,16 @@ def drift(
     fail_on: FailOn = None,
     cohorts: Annotated[Text, flag("The new rows' labels, if you gave cohorts.", "COLUMN")] = None,
     on: flags.Keys = None,
+    unit: flags.Unit = None,
     files: flags.Files = flags.Files(),
     output: Report = Report(),
 ) -> int:
     """Say how new rows and their vectors differ from the explained ones."""
     least = fail_on and one_of("fail_on", fail_on, SEVERITIES)
     output.check(file, table, embedding)
-    result = tabee.load(file).drift(table, embedding, cohorts=cohorts, on=on, **keywords(files))
+    result = tabee.load(file).drift(
+        table, embedding, cohorts=cohorts, on=on, unit=unit, **keywords(files)
+    )
     return _judge(result, least, output)
 
 

@@ -42,6 +42,7 @@ Text = str | None
 Number = Annotated[Any, parsed_by(parsing.number)]
 Names = Annotated[list[str] | None, parsed_by(parsing.names)]
 Keys = Annotated[Names, flag("The key that matches rows to vectors.", "COLUMN")]
+Unit = Annotated[Text, flag("The column whose rows belong together, as a customer's.", "COLUMN")]
 Seed = Annotated[Number, flag("The same seed gives the same result.", "N", Options.seed)]
 TableFile = Annotated[str, flag("Parquet, CSV, TSV, Arrow, JSON Lines or Excel.")]
 EMBEDDING = flag("A file of vectors, a vector column, or the dimensions, as in 'emb_*'.")
@@ -114,6 +115,7 @@ class Explaining:
     cohorts: Annotated[Text, flag("Explain these labels, without clustering.", "COLUMN")] = None
     target: Annotated[Text, flag("A label to show, never to explain by.", "COLUMN")] = None
     on: Keys = None
+    unit: Unit = None
 
 
 @group("Judging")
@@ -121,6 +123,7 @@ class Judging:
     target: Annotated[Text, flag("What the vectors should predict.", "COLUMN")] = None
     test: Annotated[Text, flag("True for rows that no embedder was trained on.", "COLUMN")] = None
     on: Keys = None
+    unit: Unit = None
     sample: Annotated[Number, flag("The most rows to judge on.", "N", EVALUATION_ROWS)] = None
 
 

@@ -15,8 +15,9 @@ from tabee.clustering.pockets import MOST_POCKETS, pockets_among
 from tabee.clustering.space import FAR_GROUP_ROWS
 from tabee.options import MAX_K
 from tabee.stats.arrays import Bools, Floats, Ints, cohort_means, renumbered, squared_distances
+from tabee.stats.copies import copies
 from tabee.stats.reduction import KMEANS_DIMENSIONS, reduced
-from tabee.stats.repeats import Repeats, units
+from tabee.stats.units import Units
 
 GROUP_DIMENSIONS = 96  # 80 planted groups in 256 dimensions blur in 32 components, and not in these
 # Many groups are the cohorts only if their inertia is at most this times that of the largest usual
@@ -27,25 +28,23 @@ PURE = 0.8  # a pocket's centre must draw mostly its own rows, or it lies amid t
 
 @dataclass(frozen=True, eq=False)
 class Cloud:
-    """Sampled points, with what clustering them needs, worked out once and when asked for."""
+    """Sampled points, with what clustering them needs, worked out once and when asked for.
+
+    units: rows that are one individual's, and so make no group however many they are.
+    """
 
     points: Floats
     rows: int
     rng: np.random.Generator
+    units: Units
 
     @cached_property
     def narrow(self) -> Floats:
         return reduced(self.points, KMEANS_DIMENSIONS, self.rng)
 
     @cached_property
-    def repeats(self) -> Repeats:
-        repeats = Repeats(self.narrow, self.rows)
-        # Projecting wide vectors rounds copies apart, so copies that matter are compared whole.
-        return (
-            Repeats(self.points, self.rows)
-            if repeats.matter and self.narrow.shape != self.points.shape
-            else repeats
-        )
+    def distinct(self) -> int:
+        return len(np.unique(copies(self.points)))
 
     @cached_property
     def summary(self) -> Summary:
@@ -56,28 +55,30 @@ class Cloud:
         rng = self.rng.spawn(1)[0]
         wider = functools.partial(reduced, self.points, GROUP_DIMENSIONS, rng)
         groups = find_groups(self.narrow, self.summary.cells, wider, rng)
-        if len(groups) == 1 or not self.repeats.matter:
+        if len(groups) == 1 or not self.units.matter:
             return groups
-        vectors = np.bincount(groups.labels, self.repeats.independent)
+        vectors = np.bincount(groups.labels, self.units.worth)
         clumps = (vectors > FEWEST_ROWS - 0.5) & (vectors < FAR_GROUP_ROWS)
         if len(groups) <= MANY_PIECES and not clumps.any():
             return groups
         # Copies make every clump of a few vectors look tight, so each vector gets one say.
-        first, copy_of = np.unique(units(self.points), return_inverse=True)
-        if len(first) == len(self.points):
-            return groups
-        distinct = Cloud(self.points[first], len(first), rng).groups
-        labels = distinct.labels[copy_of]
+        first = np.unique(self.units.labels, return_index=True)[1]
+        distinct = Cloud(self.points[first], len(first), rng, Units.separate(len(first))).groups
+        labels = distinct.labels[self.units.labels]
         return Groups(labels, np.bincount(labels).astype(float), distinct.gaps)
 
     @property
     def group_count(self) -> int:
         """The number of clear groups. The copies of one customer's vector are no group."""
-        real = self.repeats.independent.sum() >= FEWEST_ROWS * len(self.groups)
+        real = len(self.units) >= FEWEST_ROWS * len(self.groups)
         return len(self.groups) if real else 1
 
     def only(self, kept: Bools) -> "Cloud":
-        return self if kept.all() else replace(self, points=self.points[kept])
+        return (
+            self
+            if kept.all()
+            else replace(self, points=self.points[kept], units=self.units.select(kept))
+        )
 
     def kmeans(self, ks: Sequence[int], groups: Ints) -> list[Floats]:
         """Centres for each k, fitted in the narrow form and carried back to all dimensions."""
@@ -102,7 +103,7 @@ def natural(cloud: Cloud, ks: Sequence[int], missed: Floats) -> Centres:
     `missed` holds the centres of pockets that have no rows in the cloud.
     """
     groups = cloud.groups
-    pockets = pockets_among(groups, cloud.rows, cloud.repeats.independent)
+    pockets = pockets_among(groups, cloud.rows, cloud.units.worth)
     pockets = pockets[: MOST_POCKETS - len(missed)]
     while True:
         centres = _beside_pockets(cloud, ks, pockets, missed)

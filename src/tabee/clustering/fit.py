@@ -11,12 +11,12 @@ from tabee.clustering.cohorts import Cloud
 from tabee.clustering.merging import merge_small
 from tabee.clustering.pockets import Lookout, Missed, fit_lookout
 from tabee.clustering.shapes import Shape, Spread, measure_shapes, measure_spread
-from tabee.clustering.space import Space, fit_space
+from tabee.clustering.space import Space
 from tabee.errors import TabeeError, TooAlikeError, counted, option
 from tabee.options import MAX_K, USUAL_KS, Options, OwnClusterer
 from tabee.progress import progress_bar
-from tabee.stats.arrays import Array, Bools, Floats, Ints, cohort_means, spans
-from tabee.stats.repeats import Repeats
+from tabee.stats.arrays import Bools, Floats, Ints, cohort_means, spans
+from tabee.stats.bins import FEW_VALUES
 from tabee.stats.sampling import subsample
 
 
@@ -45,7 +45,7 @@ class Geometry:
 @final
 @dataclass(frozen=True)
 class Clustering:
-    """The fitted geometry, and what it says of the sampled rows that are not outliers (`inside`).
+    """The fitted geometry, and what it says of the sampled rows.
 
     noisy: marks the partitions whose last label means "unassigned".
     lookout: finds the pockets that the sample missed, if there may be any.
@@ -54,9 +54,7 @@ class Clustering:
     geometry: Geometry
     shapes: list[Shape]
     noisy: tuple[bool, ...]
-    inside: Ints
     labels: Ints
-    repeats: Repeats
     notes: tuple[str, ...]
     lookout: Lookout | None
     cloud: Cloud
@@ -75,25 +73,16 @@ class Hindsight:
 
 
 def fit_clustering(
-    vectors: Array,
-    rows: int,
+    space: Space,
+    cloud: Cloud,
+    uniform: Bools,
     options: Options,
     given: Ints | None,
-    uniform_rows: int,
     hindsight: Hindsight | None = None,
 ) -> Clustering:
-    """Cluster sampled `vectors` of an embedding with `rows` rows, unless labels are `given`."""
+    """Cluster a sample, unless its labels are `given`. `uniform` marks its randomly drawn rows."""
     missed, sizes = (hindsight.missed, hindsight.sizes) if hindsight else (None, None)
-    space = fit_space(vectors[:uniform_rows], cosine=options.metric == "cosine")
-    if missed:
-        space = replace(space, inlier_centres=np.vstack([space.inlier_centres, missed.centres]))
-    points, outliers, _ = space.place(vectors)
-    inside = np.arange(len(points))
-    if len(outliers) and given is None:
-        inside = np.delete(inside, outliers)
-        points = points[inside]
-    uniform = inside < uniform_rows
-    cloud = Cloud(points, rows - len(vectors) + len(points), np.random.default_rng(options.seed))
+    points = cloud.points
     notes: list[str] = []
     assigner: Assigner
     noisy: tuple[bool, ...]
@@ -112,11 +101,9 @@ def fit_clustering(
         means = cohort_means(points, labels, assigner.sizes)
     spread, shapes = _shapes(cloud, uniform, labels, assigner, means)
     geometry, lookout = Geometry(space, assigner, spread, means, groups, merges), None
-    if isinstance(assigner, Centres) and not (options.k or hindsight) and uniform_rows < rows:
+    if isinstance(assigner, Centres) and not (options.k or hindsight) and len(points) < cloud.rows:
         lookout = fit_lookout(assigner, points, labels[-1])
-    return Clustering(
-        geometry, shapes, noisy, inside, labels, cloud.repeats, (*notes,), lookout, cloud
-    )
+    return Clustering(geometry, shapes, noisy, labels, (*notes,), lookout, cloud)
 
 
 def _assigner(
@@ -124,7 +111,7 @@ def _assigner(
 ) -> tuple[Assigner, tuple[bool, ...]]:
     """The fitted assigner, and for each of its partitions, whether it has a label for noise."""
     points, method = cloud.points, options.clustering
-    ks = _possible_ks(options, cloud.repeats.distinct, len(points), notes)
+    ks = _possible_ks(options, cloud.distinct, len(points), notes)
     assigner: Assigner
     if isinstance(method, OwnClusterer):
         assigner, noisy = _own(method, points, space, ks, options.seed)
@@ -193,6 +180,11 @@ def _possible_ks(options: Options, distinct: int, rows: int, notes: list[str]) -
         raise TabeeError(
             f"{option('k', wanted[0])} is more than the embedding's {distinct} distinct "
             f"vectors. Use a k of at most {distinct}."
+        )
+    if distinct <= min(FEW_VALUES, rows / 2):
+        notes.append(
+            f"The rows share just {distinct} vectors, so the cohorts describe those vectors and "
+            "need not hold for others."
         )
     if len(ks) < len(wanted):
         notes.append(

@@ -8,6 +8,7 @@ from tabee.clustering.clusterers import mixtures
 from tabee.clustering.cohorts import Cloud
 from tabee.stats.arrays import Floats, Ints
 from tabee.stats.neighbours import nearest
+from tabee.stats.units import Units
 
 REFITS = 10  # a cohort that recurs half of the time then gets a mean within about 0.1 of its own
 
@@ -16,11 +17,17 @@ Method = Literal["kmeans", "gmm", "groups"]
 
 
 def stability(
-    points: Floats, labels: Ints, k: int, pockets: int = 0, method: Method = "kmeans", seed: int = 0
+    points: Floats,
+    labels: Ints,
+    k: int,
+    pockets: int = 0,
+    method: Method = "kmeans",
+    seed: int = 0,
+    units: Units | None = None,
 ) -> Floats:
     """For each of k cohorts, its mean Jaccard index with its best match among refitted ones.
 
-    Each refit sees the distinct rows of one bootstrap sample, and divides them as `labels` were
+    Each refit sees the distinct `units` of one bootstrap sample, and divides them as `labels` were
     made: by k-means, by a Gaussian mixture, or into its clear groups. The last `pockets` cohorts
     are set aside first, and recur if they are among the clear groups. 1 means that a cohort always
     comes back exactly, and under 0.5 that it dissolves. One with none of the `points` gets NaN.
@@ -30,11 +37,12 @@ def stability(
     >>> stability(20 * np.eye(3)[labels] + rng.normal(size=(600, 3)), labels, 3).tolist()
     [1.0, 1.0, 1.0]
     """
-    rng = np.random.default_rng(seed)
+    rng, units = np.random.default_rng(seed), units or Units.separate(len(points))
     total, refits = np.zeros(k), np.zeros(k)
     for _ in range(REFITS):
-        drawn = np.unique(rng.integers(len(points), size=len(points)))
-        cloud, own = Cloud(points[drawn].astype(np.float32), len(drawn), rng), labels[drawn]
+        drawn = np.isin(units.labels, rng.integers(len(units), size=len(units)))
+        cloud = Cloud(points[drawn].astype(np.float32), int(drawn.sum()), rng, units.select(drawn))
+        own = labels[drawn]
         bulk = own < (0 if method == "groups" else k - pockets)
         matches: Floats = np.zeros(k)
         if bulk.any():
@@ -47,7 +55,7 @@ def stability(
 
 
 def _refit(cloud: Cloud, k: int, method: Method) -> Ints:
-    if (k := min(k, cloud.repeats.distinct)) == 1:
+    if (k := min(k, cloud.distinct)) == 1:
         return np.zeros(len(cloud.points), np.intp)
     if method == "gmm":
         labels: Ints = mixtures(cloud.points, [k], cloud.rng, cloud.groups.labels).label(

@@ -33,6 +33,7 @@ class Reading:
     members: for a one-hot group, its (column, level) pairs.
     text, split, term: for a word or a tag, the user's column, how it is split (see `terms`), and
         the term. With `text` alone, the reading is that column's length in characters.
+    count_of: for each key's number of rows, the key's columns.
     record: the stored column, if this one is a field of a nested record.
     twin: another column of the table whose name differs only in case from one that is read.
     classes: the names, if the table stores class numbers. It is empty if its files disagree.
@@ -50,6 +51,7 @@ class Reading:
     text: str | None = None
     split: str | None = None
     term: Level | None = None
+    count_of: tuple[str, ...] = field(default=(), compare=False)
     record: str | None = field(default=None, compare=False)
     twin: str | None = field(default=None, compare=False)
     classes: tuple[str, ...] | None = field(default=None, compare=False)

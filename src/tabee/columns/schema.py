@@ -44,6 +44,7 @@ class Skip(StrEnum):
     IDENTIFIER = "an identifier or free text: most of its values are rare"
     NAMED_IDENTIFIER = f"an identifier: named like one, with over {MAX_LEVELS} values"
     TOO_MANY_VALUES = f"too many values: none is on {RARE_LEVEL_ROWS} rows of the sample"
+    FEW_ENTITIES = f"too many values: none is shared by {RARE_LEVEL_ROWS} keys"
     UNLISTED = "too many values: no rule can list them, though rows that share one lie together"
 
 
@@ -223,6 +224,8 @@ def _reading(
     kept: bool,
 ) -> Reading:
     values, form = plain(cells), data.formats.get(name)
+    if name in data.counted_by:
+        return Reading(name, "number", count_of=data.counted_by[name])
     if name in found:
         if (spelling := found[name].spelling) is None:
             if kept:

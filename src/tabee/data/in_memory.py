@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from tabee.backends.batch import Batch, light
 from tabee.backends.memory import MemorySource
+from tabee.data.keys import with_row_counts
 from tabee.data.record import Data, Select, case_twins, check_size, check_width
 from tabee.errors import TabeeError, counted
 from tabee.inputs.arrow import decoded, plain
@@ -59,13 +60,17 @@ def read_into_memory(
         order, how, notes = found.order, found.how, notes + found.notes
         data = data.drop_columns([name for name in found.columns if name not in reserved])
         reserved.update(found.columns)
+    key = [roles["unit"]] if "unit" in roles else key_names if keys else []
+    counted_by: dict[str, tuple[str, ...]] = {}
+    if key and vectors:
+        data, counted_by = with_row_counts(data, key, None if "unit" in roles else order)
     batch = Batch(light(data), vectors, range(len(data)))
     if order is not None and (order < 0).any():
         batch = batch.select(np.flatnonzero(order >= 0))
     return Data(
         MemorySource(batch),
         len(data),
-        *select(names, reserved),
+        *select([*names, *counted_by], reserved),
         roles,
         tuple(key_names),
         keys,
@@ -77,6 +82,7 @@ def read_into_memory(
         case_twins(names, source.records),
         source.formats,
         source.classes,
+        counted_by,
     )
 
 

@@ -22,7 +22,7 @@ from tabee.inputs.naming import split_path
 from tabee.inputs.spellings import KINDS
 from tabee.options import Options, one_of
 
-_READING = ("columns", "exclude", "on", "kinds", "sheet", "encoding")
+_READING = ("columns", "exclude", "on", "unit", "kinds", "sheet", "encoding")
 
 
 def split_keywords(keywords: Mapping[str, Any], *embeddings: Any) -> tuple[Options, dict[str, Any]]:
@@ -46,6 +46,7 @@ def open_data(
     control: Sequence[str] = (),
     as_text: Sequence[str] = (),
     on: Any = None,
+    unit: Any = None,
     kinds: Mapping[Any, str] | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
@@ -54,7 +55,7 @@ def open_data(
 
     A file's reader leaves the columns `as_text` unconverted.
     """
-    keep = [*keep, *control]
+    keep, per_row = [*keep, *control], {**per_row, "unit": unit}
     files = _file_options(kinds, sheet, encoding, as_text)
 
     select = functools.partial(_select, columns, exclude, keep, kinds or {})
@@ -73,10 +74,11 @@ def open_models(
     """The input for each embedding, on the rows that all of them cover."""
     files = _file_options(reading.get("kinds"), reading.get("sheet"), reading.get("encoding"))
     keys, inputs = as_names(reading.get("on")), input_files(table, *embeddings.values())
-    named = [*as_names(reading.get("columns")), *per_row.values()]
+    roles = {**per_row, "unit": reading.get("unit")}
+    named = [*as_names(reading.get("columns")), *roles.values()]
     table, plain = unwrap(table, list(embeddings.values()), named)
     embeddings = dict(zip(embeddings, plain, strict=True))
-    streamed = all(find_partitions(table, given, per_row, keys) for given in embeddings.values())
+    streamed = all(find_partitions(table, given, roles, keys) for given in embeddings.values())
     read, models = table if streamed else as_table(table, files), {}
     for name, embedding in embeddings.items():
         with about_model(name):

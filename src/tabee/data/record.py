@@ -33,6 +33,7 @@ class Data:
     records: for each column that is a field of a nested record, the stored column.
     twins: see `case_twins`.
     formats, classes: those of `Table`.
+    counted_by: for the added column that holds each key's number of rows, that key.
     files: the files that were read, which no output may replace.
     dimensions: the names of the vectors' dimensions, if they came as columns.
     parent: for a drill-down, the cohort that these rows are, such as "2" or "2.0".
@@ -54,6 +55,7 @@ class Data:
     twins: Mapping[str, str] = field(default_factory=dict)
     formats: Mapping[str, str] = field(default_factory=dict)
     classes: Classes = field(default_factory=dict)
+    counted_by: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
     parent: str = ""
 

@@ -23,7 +23,6 @@ from tabee.rules.predicates import And, Leaf, OneOf, Or, Predicate
 from tabee.rules.search import FittedRule, case_order, fit_rules, prepare
 from tabee.stats.arrays import Bools, Floats, Ints
 from tabee.stats.bins import RARE_LEVEL_ROWS, Level
-from tabee.stats.repeats import units
 from tabee.stats.sampling import subsample
 from tabee.threads import single_blas
 
@@ -103,14 +102,12 @@ def _fit(model: Model, source: Source, uniform: Batch, split: Split) -> Descript
         sample, labels = sample.select(np.flatnonzero(labels >= 0)), labels[labels >= 0]
     sampled = np.bincount(labels, minlength=k)
     weights: Floats | None = (split.sizes / np.maximum(sampled, 1))[labels] if batches[1:] else None
-    copies, by_length, barred = None, False, model.barred
+    by_length, barred = False, model.barred
     members: tuple[tuple[Level, ...], ...] = ()
     entities: tuple[int, ...] = ()
     if model.geometry and (held := model.controlled(sample).vectors):
-        if model.independent or model.entity:
-            points = model.geometry.space.place(held.read(slice(0, len(sample))))[0]
-            copies = units(points) if model.independent else None
         if entity := model.entity:
+            points = model.points(sample)
             sides = (labels == cohort for cohort in range(k))
             members = tuple(
                 typical_members(sample.table.select([entity]).filter(own), entity, points[own])
@@ -123,7 +120,13 @@ def _fit(model: Model, source: Source, uniform: Batch, split: Split) -> Descript
             some = subsample(len(sample), length.ROWS)
             by_length = length.length_makes_cohorts(held.read(some), labels[some])
     columns = [column for column in model.schema.columns if column.name not in barred]
-    found = fit_rules(prepare(columns, sample.table), labels, k, weights=weights, units=copies)
+    found = fit_rules(
+        prepare(columns, sample.table),
+        labels,
+        k,
+        weights=weights,
+        units=model.units(sample, source.rows),
+    )
     for cohort, keys in enumerate(members):
         key = model.schema.marked(Reading(str(model.entity), "category"))
         found[cohort] = _one_entity(key, keys, sample, labels == cohort) or found[cohort]

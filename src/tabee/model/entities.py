@@ -1,8 +1,8 @@
-"""Embeddings with one vector for each key, such as a product, on all of that key's rows."""
+"""Count and name each cohort's entities, where there is one vector for each key."""
 
 import functools
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,52 +11,15 @@ import pyarrow.compute as pc
 from tabee.backends.batch import Batch
 from tabee.backends.source import Source
 from tabee.columns.readings import Reading
-from tabee.columns.schema import Schema
-from tabee.inputs.arrow import as_floats, decoded
-from tabee.model.many_levels import level_codes, pairs_of_a_level, possible_codes
+from tabee.columns.schema import Schema, Skip, fit_bins
+from tabee.inputs.arrow import decoded
+from tabee.model.keys import level_codes
+from tabee.model.sample import Sample
+from tabee.options import Options
 from tabee.stats.arrays import Floats, Ints, squared_norms
 from tabee.stats.bins import FEW_VALUES, Level, Levels
 
-FEWEST_PAIRS = 20
-ONE_TO_ONE = 0.9  # two spellings of a name can share a vector, and a few rows may be stale
 MEMBERS = 3
-
-
-def find_entity(schema: Schema, table: pa.Table, units: Ints) -> str | None:
-    """The column of many values that has one for each vector. Equal `units` share a vector."""
-    listed = (
-        c.name for c in schema.columns if isinstance(c.bins, Levels) and not c.reading.members
-    )
-    return next(_one_to_one((*schema.identifiers, *listed), table, units), None)
-
-
-def find_numbered_entity(
-    schema: Schema, table: pa.Table, units: Ints, drivers: Collection[str]
-) -> str | None:
-    """`find_entity` among whole numbers that are no `drivers`, and that fill their range.
-
-    An amount, such as an income, is one to one with the vectors only if its values are sparse.
-    """
-    codes = {own.name: own for own in possible_codes(schema) if own.name not in drivers}
-    for name in _one_to_one(codes, table, units):
-        numbers = as_floats(codes[name].read(table))
-        values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
-        seen = 1 - np.count_nonzero(counts == 1) / counts.sum()  # Good and Turing's coverage
-        if np.ptp(values) * seen <= 2 * len(values):
-            return name
-    return None
-
-
-def _one_to_one(names: Iterable[str], table: pa.Table, units: Ints) -> Iterator[str]:
-    copies, originals = pairs_of_a_level(units, len(units))
-    if len(copies) < FEWEST_PAIRS:
-        return
-    for name in (name for name in names if name in table.column_names):
-        codes, keys = level_codes(Reading(name, "category"), table)
-        if len(keys) > FEW_VALUES and np.mean(codes[copies] == codes[originals]) >= ONE_TO_ONE:
-            rows, fellows = pairs_of_a_level(codes, len(keys))
-            if len(rows) and np.mean(units[rows] == units[fellows]) >= ONE_TO_ONE:
-                yield name
 
 
 def typical_members(table: pa.Table, entity: str, points: Floats) -> tuple[Level, ...]:
@@ -94,3 +57,25 @@ def _pairs(entity: str, cohort_of: Callable[[Batch], Ints], batch: Batch) -> _Di
 def _distinct(tables: Sequence[pa.Table]) -> _Distinct:
     whole = pa.concat_tables(tables, promote_options="permissive")
     return _Distinct(whole.group_by(whole.column_names, use_threads=False).aggregate([]))
+
+
+def with_levels_of_entities(
+    schema: Schema, sample: Sample, key: Collection[str], options: Options
+) -> Schema:
+    """The schema, in which an attribute's levels earn their bins by entities and not by rows.
+
+    Otherwise the listed postcodes would be those of the busiest customers, and tell only that.
+    """
+    table, units = sample.table, sample.units
+    entities, columns, skipped = table.take(units.first), [], dict(schema.skipped)
+    for column in schema.columns:
+        is_long = isinstance(column.bins, Levels) and len(column.bins.levels) > FEW_VALUES
+        if not is_long or column.name in key or not units.hold_constant(column.encode(table)):
+            columns.append(column)
+            continue
+        own = fit_bins(column.reading, entities, len(units), len(units), options, kept=True)
+        if isinstance(own.bins, Levels) and own.bins.levels:
+            columns.append(own)
+        else:
+            skipped[column.name] = Skip.FEW_ENTITIES
+    return replace(schema, columns=tuple(columns), skipped=skipped) if columns else schema

@@ -1,16 +1,17 @@
 """Fit bins and cohorts on a sample, then settle the model by the counts of all rows."""
 
-from collections.abc import Callable, Collection
+import functools
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from tabee.backends.batch import Batch, joined
-from tabee.backends.sampling import rows_at
 from tabee.clustering.assigners import pocket_counts
+from tabee.clustering.cohorts import Cloud
 from tabee.clustering.fit import Clustering, Hindsight, fit_clustering
 from tabee.clustering.pockets import Lookout
+from tabee.columns.readings import Column
 from tabee.columns.schema import Schema, fit_schema
 from tabee.columns.texts import with_texts
 from tabee.columns.vocabulary import with_terms
@@ -18,15 +19,19 @@ from tabee.data.record import Data
 from tabee.errors import TabeeError, option
 from tabee.model import notes
 from tabee.model.count import Counts, count, finite_vectors
-from tabee.model.grouping import find_grouping, given_labels
-from tabee.model.model import UNASSIGNED, Model, Partition
+from tabee.model.dependence import Dependence, independent_counts
+from tabee.model.entities import with_levels_of_entities
+from tabee.model.find_dependence import find_dependence, with_row_order
+from tabee.model.grouping import UNASSIGNED, find_grouping, given_labels
+from tabee.model.model import Model, Partition
 from tabee.model.organisation import find_organisation, with_levels_behind
-from tabee.model.sample import fitting_sample
+from tabee.model.sample import Sample, fitting_sample
 from tabee.options import Options
-from tabee.stats.arrays import Floats, Ints, group_sums, one_hot
+from tabee.stats.arrays import Array, Floats, Ints, one_hot
+from tabee.stats.bins import Level
 from tabee.threads import single_blas
-from tabee.transforms.control import fit_control
-from tabee.transforms.projection import fit_projection
+from tabee.transforms.control import Control, fit_control
+from tabee.transforms.projection import Projection, fit_projection
 
 # From the sampled table, how many of its rows are a uniform draw, and the input and its options.
 SchemaFitter = Callable[[pa.Table, int, Data, Options], Schema]
@@ -56,63 +61,52 @@ def fit(
     hindsight: Hindsight | None = None,
 ) -> tuple[Model, Lookout | None]:
     """A model from one sample of the rows, and the lookout for pockets that the sample missed."""
-    source, name = data.source, data.roles.get("cohorts")
-    if name is not None and options.min_size:
-        raise TabeeError(
-            f"{option('min_size')} merges the cohorts that tabee finds, and yours are given. Leave "
-            "it out, and merge their labels yourself."
-        )
-    grouping, sizes = (None, {}) if name is None else find_grouping(source, name)
-    sample, uniform_rows = fitting_sample(source, grouping, list(sizes.values()), options.seed)
-    if hindsight and hindsight.missed:
-        more = np.setdiff1d(hindsight.missed.positions, sample.row_numbers)
-        sample = joined([sample, rows_at(source, more)])
-    vectors = finite_vectors(sample, source) if sample.vectors else None
-    schema = schema_of(sample.table, uniform_rows, data, options)
-    schema = schema.require_columns() if data.bare else with_texts(schema, sample.table, data)
-    clustering = organisation = control = projection = None
-    controlled = schema.named(options.control, "control")
-    if data.bare:
-        inputs = [column for column in schema.columns if column not in controlled]
-        projection = fit_projection(inputs, sample.table[:uniform_rows])
-        vectors = projection.project(sample.table)
-    if options.control:
-        if vectors is None:
-            raise TabeeError(f"{option('control')} works on vectors. Pass an embedding too.")
-        cosine = options.metric == "cosine"
-        control = fit_control(controlled, sample.table, vectors, cosine=cosine)
-        vectors = control.subtract(sample.table, vectors)
-    given = given_labels(grouping, sample)[0] if grouping else None
-    if vectors is not None:
-        clustering = fit_clustering(vectors, source.rows, options, given, uniform_rows, hindsight)
+    missed = hindsight.missed if hindsight else None
+    grouping, sizes = _given_cohorts(data, options)
+    batch, drawn = fitting_sample(data.source, grouping, [*sizes.values()], options.seed, missed)
+    vectors = finite_vectors(batch, data.source) if batch.vectors else None
+    schema = schema_of(batch.table, drawn, data, options)
+    schema = schema.require_columns() if data.bare else with_texts(schema, batch.table, data)
+    projection, control, vectors = _transformed(vectors, batch.table, drawn, schema, data, options)
+    controlled = control.names if control else ()
+    given = given_labels(grouping, batch) if grouping else None
+    sample = Sample.of(batch, drawn, data.source.rows, vectors, given, options, missed)
+
+    dependence = find_dependence(data, schema, sample.uniform)
+    sample = sample.with_units(dependence)
+    if dependence.lookup:
+        schema = with_levels_of_entities(schema, sample, dependence.key, options)
+
+    clustering, partitions = _cohorts(sample, dependence, given, sizes, options, hindsight)
+    labels = clustering.labels if clustering else np.asarray(given)
+    members = functools.cache(lambda: one_hot(labels, [own.k for own in partitions]))
     if schema.texts:
-        schema = _with_terms(schema, sample, clustering, given, options)
-        _refuse_controlled_texts(schema, control.names if control else ())
-        sample = replace(sample, table=schema.with_flags(sample.table))
+        schema = with_terms(schema, sample.table, members(), sample.units.worth, options)
+        _refuse_controlled_texts(schema, controlled)
+        sample = sample.with_flags(schema)
+
+    organisation = None
     if clustering:
-        uniform = clustering.inside < uniform_rows
-        rows = clustering.inside[uniform]
-        table = sample.table if len(rows) == len(sample) else sample.select(rows).table
+        cloud = clustering.cloud.only(sample.is_uniform)
+        dependence = with_row_order(dependence, data, schema.columns, sample.uniform, cloud.narrow)
+        sample = sample.with_stretches(dependence)
         schema, organisation = find_organisation(
-            schema, table, clustering.cloud.only(uniform), data, control.names if control else ()
+            schema, sample.uniform, cloud, dependence, data, controlled
         )
-    elif given is not None:
-        schema = with_levels_behind(given[:uniform_rows], schema, sample.table[:uniform_rows], data)
-    schema.require_columns()
-    if clustering and not grouping:
-        partitions = _clustered(clustering)
+        if dependence.entity in {driver.column for driver in organisation.drivers}:
+            dependence = replace(dependence, lookup=False, entity=None)  # an amount, after all
     else:
-        shape = clustering and clustering.shapes[0]
-        partitions = (Partition(tuple(sizes), 0, np.arange(len(sizes)), shape),)
-    independent, constant_per_vector = _repeats(
-        sample.table, schema, None if data.bare else clustering
+        schema = with_levels_behind(schema, sample.uniform, data)
+
+    independent, constant = _evidence(
+        schema.require_columns(), sample, dependence, members, clustering
     )
     disclosed = [
-        *notes.of_sample(len(sample), uniform_rows < source.rows, grouping is None),
+        *notes.of_sample(len(batch), drawn < data.source.rows, grouping is None),
         *(notes.of_projection() if projection else ()),
         *notes.of_levels(schema),
-        *notes.of_slow_columns(organisation.slow if organisation else ()),
-        *(notes.of_clustering(clustering, bool(independent)) if clustering else ()),
+        *(clustering.notes if clustering else ()),
+        *notes.of_units(dependence, sample.units, bool(independent)),
     ]
     model = Model(
         options,
@@ -121,7 +115,7 @@ def fit(
         clustering and clustering.geometry,
         grouping,
         independent,
-        constant_per_vector,
+        constant,
         data.matched,
         data.on,
         data.parent,
@@ -130,25 +124,43 @@ def fit(
         organisation,
         control,
         projection,
+        dependence,
     )
     return model, clustering.lookout if clustering else None
 
 
-def _with_terms(
+def _given_cohorts(data: Data, options: Options) -> tuple[Column | None, dict[Level, int]]:
+    """The column of the user's labels, if there is one, and the rows of each."""
+    if (name := data.roles.get("cohorts")) is None:
+        return None, {}
+    if options.min_size:
+        raise TabeeError(
+            f"{option('min_size')} merges the cohorts that tabee finds, and yours are given. Leave "
+            "it out, and merge their labels yourself."
+        )
+    return find_grouping(data.source, name)
+
+
+def _transformed(
+    vectors: Array | None,
+    table: pa.Table,
+    uniform_rows: int,
     schema: Schema,
-    sample: Batch,
-    clustering: Clustering | None,
-    given: Ints | None,
+    data: Data,
     options: Options,
-) -> Schema:
-    """The words and tags depend on the cohorts: those that were clustered, or else `given`."""
-    if clustering is None:
-        assert given is not None
-        members = one_hot(given[None], [int(given.max()) + 1])
-        return with_terms(schema, sample.table, members, np.ones(len(sample)), options)
-    members = one_hot(clustering.labels, clustering.geometry.assigner.sizes)
-    inside = sample.select(clustering.inside) if len(clustering.inside) < len(sample) else sample
-    return with_terms(schema, inside.table, members, clustering.repeats.independent, options)
+) -> tuple[Projection | None, Control | None, Array | None]:
+    """Any PCA that makes the vectors, any effect that is taken out of them, and what is left."""
+    projection, controlled = None, schema.named(options.control, "control")
+    if data.bare:
+        inputs = [column for column in schema.columns if column not in controlled]
+        projection = fit_projection(inputs, table[:uniform_rows])
+        vectors = projection.project(table)
+    if not options.control:
+        return projection, None, vectors
+    if vectors is None:
+        raise TabeeError(f"{option('control')} works on vectors. Pass an embedding too.")
+    control = fit_control(controlled, table, vectors, cosine=options.metric == "cosine")
+    return projection, control, control.subtract(table, vectors)
 
 
 def _refuse_controlled_texts(schema: Schema, controlled: Collection[str]) -> None:
@@ -161,30 +173,51 @@ def _refuse_controlled_texts(schema: Schema, controlled: Collection[str]) -> Non
             )
 
 
-def _clustered(clustering: Clustering) -> tuple[Partition, ...]:
+def _cohorts(
+    sample: Sample,
+    dependence: Dependence,
+    given: Ints | None,
+    sizes: Mapping[Level, int],
+    options: Options,
+    hindsight: Hindsight | None,
+) -> tuple[Clustering | None, tuple[Partition, ...]]:
+    """The geometry, if there are vectors; and the partition that was given, or one for each k."""
+    clustering = None
+    if sample.space:
+        individuals = dependence.of_individuals
+        units = (sample if individuals == dependence else sample.with_units(individuals)).units
+        cloud = Cloud(sample.points, sample.rows, np.random.default_rng(options.seed), units)
+        labels = None if given is None else given[0]
+        clustering = fit_clustering(
+            sample.space, cloud, sample.is_uniform, options, labels, hindsight
+        )
+    if sizes or not clustering:
+        shape = clustering and clustering.shapes[0]
+        return clustering, (Partition(tuple(sizes), 0, np.arange(len(sizes)), shape),)
     partitions = []
     for slot, size in enumerate(clustering.geometry.assigner.sizes):
         names = (*range(size - 1), UNASSIGNED if clustering.noisy[slot] else size - 1)
         partitions.append(Partition(names, slot, np.arange(size), clustering.shapes[slot]))
-    return tuple(partitions)
+    return clustering, tuple(partitions)
 
 
-def _repeats(
-    sample: pa.Table, schema: Schema, clustering: Clustering | None
+def _evidence(
+    schema: Schema,
+    sample: Sample,
+    dependence: Dependence,
+    members: Callable[[], Floats],
+    clustering: Clustering | None,
 ) -> tuple[dict[str, Floats], tuple[str, ...]]:
     """`Model.independent` and `Model.constant_per_vector`."""
-    if clustering is None or not clustering.repeats.matter:
+    units = dependence.with_listed_key(sample.units, schema.columns)
+    if not units.coarsest.matter:
         return {}, ()
-    sizes = clustering.geometry.assigner.sizes
-    members = np.ascontiguousarray(one_hot(clustering.labels, sizes).T, float)
-    independent, constant = {}, []
-    for column in schema.with_target:
-        codes = column.encode(sample)[clustering.inside]
-        if (weights := clustering.repeats.weights(codes)) is not None:
-            independent[column.name] = group_sums(members, codes, column.bins.size, weights).T
-            if column is not schema.target and clustering.repeats.fixes(codes):
-                constant.append(column.reading.origin)
-    return independent, tuple(dict.fromkeys(constant))
+    codes = {column: column.encode(sample.table) for column in schema.with_target}
+    constant = []
+    if clustering and dependence.copies:
+        held = clustering.cloud.units.hold_constant
+        constant = [column.reading.origin for column in schema.columns if held(codes[column])]
+    return independent_counts(codes, members(), units), tuple(dict.fromkeys(constant))
 
 
 def _settled(model: Model, counts: Counts, data: Data) -> Model:

@@ -10,10 +10,11 @@ from tabee.backends.batch import Batch
 from tabee.backends.source import Source
 from tabee.columns.readings import Column, Reading
 from tabee.errors import TabeeError
-from tabee.model.model import UNASSIGNED
 from tabee.options import MAX_K
 from tabee.stats.arrays import Ints
 from tabee.stats.bins import Level, Levels
+
+UNASSIGNED = "unassigned"
 
 
 def given_labels(grouping: Column, batch: Batch) -> Ints:

@@ -12,16 +12,16 @@ import pyarrow as pa
 
 from tabee.columns.readings import Column, Reading, natural_order
 from tabee.columns.schema import Schema, Skip
-from tabee.inputs.arrow import decoded
+from tabee.model.keys import level_codes, pairs_of_a_level
 from tabee.stats.arrays import Floats, Ints, centred, squared_norms
 from tabee.stats.bins import FEW_VALUES, Levels
+from tabee.stats.keys import SURE
 from tabee.stats.sampling import subsample
 
 PAIRS = 512  # their likeness is then known to within about 0.05
 FEWEST_PAIRS, FEWEST_PAIRS_TO_LIST = 30, 100
 # The share of the variance that the levels must add. It pays for rules that are long lists.
 WORTH_LISTING = 0.25
-SURE = 4.0  # standard errors; every many-valued column of a wide table gets this test
 # With more of the rows on levels that the sample saw once, a list would miss many.
 MOSTLY_SEEN = 0.5
 FEW_POOLED = 0.02  # of the variance; levels that hold less may stay pooled
@@ -99,7 +99,7 @@ def deciding_pairs(
         candidates += [(reading, WORTH_LISTING) for reading in _without_levels(schema, table)]
     for reading, least_gain in candidates:
         codes, levels = level_codes(reading, table)
-        rows, fellows = pairs_of_a_level(codes, len(levels))
+        rows, fellows = pairs_of_a_level(codes)
         is_seen = len(rows) >= MOSTLY_SEEN * len(codes)
         if units is not None:  # copies of a vector are alike whatever their level
             rows, fellows = (own[units[rows] != units[fellows]] for own in (rows, fellows))
@@ -111,20 +111,6 @@ def deciding_pairs(
         if share > WORTH_LISTING and share - accounted() > least:
             deciding.append(pairs)
     return deciding
-
-
-def level_codes(reading: Reading, table: pa.Table) -> tuple[Ints, pa.Array]:
-    """Each row's position among the distinct levels, or -1 if it is missing, and those levels."""
-    coded = decoded(reading.read(table)).dictionary_encode()
-    return coded.indices.fill_null(-1).to_numpy(), coded.dictionary
-
-
-def pairs_of_a_level(codes: Ints, levels: int) -> tuple[Ints, Ints]:
-    """Each row that is not its level's last, and that last row. A code of -1 is no level."""
-    last = np.empty(levels + 1, np.intp)
-    last[codes] = np.arange(len(codes))
-    rows = np.flatnonzero((last[codes] != np.arange(len(codes))) & (codes >= 0))
-    return rows, last[codes[rows]]
 
 
 def _pooled(
@@ -147,10 +133,10 @@ def _without_levels(schema: Schema, table: pa.Table) -> Iterator[Reading]:
     for name in schema.identifiers:
         if schema.skipped[name] != Skip.ROW_KEY and name in table.column_names:
             yield Reading(name, "category")
-    yield from possible_codes(schema)
+    yield from _possible_codes(schema)
 
 
-def possible_codes(schema: Schema) -> Iterator[Reading]:
+def _possible_codes(schema: Schema) -> Iterator[Reading]:
     """The columns of many whole numbers, read as categories."""
     for column in schema.columns:
         reading, bins = column.reading, column.bins

@@ -4,10 +4,14 @@ import re
 import sys
 from typing import Any
 
+import numpy as np
+
 from tabee import stats
 from tabee.columns import readings
 from tabee.phrases import EXAMPLES
 from tabee.stats import bins
+from tabee.stats.arrays import Array, spans
+from tabee.stats.copies import copies
 
 Manifest = dict[str, Any]
 
@@ -15,14 +19,14 @@ Manifest = dict[str, Any]
 sys.modules |= {"tabee.engine": stats, "tabee.engine.bins": bins, "tabee.inputs.readings": readings}
 
 
-def upgraded(manifest: Manifest) -> Manifest:
-    """A saved file's manifest, in the current format.
+def upgraded(manifest: Manifest, arrays: dict[str, Array]) -> Manifest:
+    """A saved file's manifest in the current format. Its `arrays` gain those that they lack.
 
     A field that a dataclass has gained needs no step here, if its default is right for older files.
     """
-    for step in (_to_format_2, _to_format_3)[manifest["version"] - 1 :]:
-        manifest = step(manifest)
-    return manifest
+    if manifest["version"] < 2:
+        manifest = _to_format_2(manifest)
+    return _to_format_3(manifest, arrays) if manifest["version"] < 3 else manifest
 
 
 def _to_format_2(manifest: Manifest) -> Manifest:
@@ -33,10 +37,31 @@ def _to_format_2(manifest: Manifest) -> Manifest:
     return absent | {"descriptions": {}} | manifest | {"geometry": geometry, "notes": notes}
 
 
-def _to_format_3(manifest: Manifest) -> Manifest:
+def _to_format_3(manifest: Manifest, arrays: dict[str, Array]) -> Manifest:
     for column in _columns(manifest):
         column |= {"searched": column.get("searched", 1), "extremes": column.get("extremes", [])}
-    return {"texts": {}, "dimensions": [], "privacy": None} | manifest
+    added: Manifest = {"texts": {}, "dimensions": [], "privacy": None}
+    return added | manifest | {"dependence": _dependence(manifest, arrays)}
+
+
+def _dependence(manifest: Manifest, arrays: dict[str, Array]) -> Manifest:
+    """Units were the copies of a vector, and a slow column was no evidence at all."""
+    known = manifest["organisation"] or {"slow": [], "entity": None}
+    repeated, points = (
+        any(name.startswith("independent.") for name in arrays),
+        arrays["sketch.points"],
+    )
+    arrays["sketch.units"] = copies(points) if repeated else np.arange(len(points))
+    sizes = [len(own.get("levels", own.get("cuts"))) + 2 for own in manifest["columns"]]
+    for j, (column, span) in enumerate(zip(manifest["columns"], spans(sizes), strict=True)):
+        if {column["name"], column.get("text")} & {*known["slow"]}:
+            arrays[f"independent.{j}"] = arrays["counts"][:, span] / arrays["counts"].sum()
+    return {
+        "copies": repeated,
+        "entity": known["entity"],
+        "slow": known["slow"],
+        "block": sys.maxsize,
+    }
 
 
 def _columns(manifest: Manifest) -> list[Manifest]:

@@ -1,7 +1,7 @@
 """What fitting gives: all that is needed to put any row in its cohorts and its bins."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,15 +11,16 @@ from tabee.clustering.shapes import Shape
 from tabee.columns.readings import Column
 from tabee.columns.schema import Schema
 from tabee.errors import TabeeError, listing
+from tabee.model.dependence import Dependence
 from tabee.model.organisation import Organisation
 from tabee.model.row_order import Misalignment
 from tabee.options import Options
 from tabee.stats.arrays import Floats, Ints
 from tabee.stats.bins import Level
+from tabee.stats.units import Units
 from tabee.transforms.control import Control
 from tabee.transforms.projection import Projection
 
-UNASSIGNED = "unassigned"
 LEFT_OUT = 255  # the engine's label for a table row that was not explained
 
 
@@ -60,7 +61,8 @@ class Model:
 
     geometry: what is known of the embedding, if there was one.
     grouping: for cohorts that the user gave, the column of their labels.
-    independent: where vectors repeat, the counts to test for a column, with each vector once.
+    dependence: which rows are separate evidence.
+    independent: for a column that is alike within units, the sampled counts to test.
     constant_per_vector: the columns that are the same on all rows that share a vector.
     organisation: the drivers, if there was an embedding.
     projection: for a table without an embedding, the PCA that gives each row its vector.
@@ -84,6 +86,7 @@ class Model:
     organisation: Organisation | None = None
     control: Control | None = None
     projection: Projection | None = None
+    dependence: Dependence = field(default_factory=Dependence)
 
     @property
     def misalignment(self) -> Misalignment | None:
@@ -91,19 +94,30 @@ class Model:
 
     @property
     def entity(self) -> str | None:
-        return self.organisation.entity if self.organisation else None
+        return self.dependence.entity
 
     @property
     def barred(self) -> set[str]:
         """The columns that are counted, but may explain nothing."""
-        slow = self.organisation.slow if self.organisation else ()
-        names = {*slow, *(self.control.names if self.control else ())}
+        names = {*(self.control.names if self.control else ())}
         return names | {own.name for own in self.schema.columns if own.reading.origin in names}
 
     def controlled(self, batch: Batch) -> Batch:
         """The batch with the vectors that the geometry takes."""
         batch = self.projection.apply(batch) if self.projection else batch
         return self.control.apply(batch) if self.control else batch
+
+    def units(self, batch: Batch, rows: int = 0) -> Units:
+        """Those of a batch, which is a sample of so many `rows`."""
+        points = self.points(batch) if self.dependence.copies and self.geometry else None
+        units = self.dependence.units(batch, points, rows)
+        return self.dependence.with_listed_key(units, self.schema.columns)
+
+    def points(self, batch: Batch) -> Floats:
+        """The batch's vectors in the space of the cohorts."""
+        vectors, space = self.controlled(batch).vectors, self.require_geometry("this").space
+        assert vectors is not None
+        return space.place(vectors.read(slice(0, len(batch))))[0]
 
     @property
     def sizes(self) -> tuple[int, ...]:

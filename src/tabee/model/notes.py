@@ -1,16 +1,16 @@
 """What a run discloses: its sampling, and anything odd about the levels or the vectors."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from tabee.clustering.fit import Clustering
 from tabee.columns.schema import Schema
 from tabee.columns.values import column_title
-from tabee.errors import counted, listing
+from tabee.errors import counted, listing, option
 from tabee.model.count import Counts
+from tabee.model.dependence import Dependence
 from tabee.phrases import with_examples
 from tabee.stats.bins import Levels
-from tabee.stats.repeats import FEW_VECTORS
+from tabee.stats.units import Units
 
 
 def of_sample(rows: int, partial: bool, clustered: bool) -> Iterator[str]:
@@ -21,18 +21,25 @@ def of_sample(rows: int, partial: bool, clustered: bool) -> Iterator[str]:
         )
 
 
-def of_clustering(clustering: Clustering, repeats_discounted: bool) -> Iterator[str]:
-    yield from clustering.notes
-    distinct, sampled = clustering.repeats.distinct, len(clustering.inside)
-    if repeats_discounted:
+def of_units(dependence: Dependence, units: Units, discounted: bool) -> Iterator[str]:
+    """Which rows counted as one. That is said only if it `discounted` some column's evidence."""
+    figures = f"({len(units):,} distinct in {len(units.labels):,} rows examined)"
+    key, in_tests = listing([*map(column_title, dependence.key)]), "in the tests against chance"
+    if discounted and units.matter and dependence.declared:
+        yield f"The rows of one {key} {figures} count as a single row {in_tests}."
+    elif discounted and units.matter and key and not dependence.lookup:
         yield (
-            f"Vectors repeat ({distinct:,} distinct in {sampled:,} rows examined), so the copies "
-            "of one count as a single row in the tests against chance."
+            f"Rows with the same {key} have like vectors {figures}, so they count as a single row "
+            f"{in_tests}. To choose which rows belong together, use {option('unit')}."
         )
-    elif distinct <= min(FEW_VECTORS, sampled / 2):
+    elif discounted and units.matter:
+        yield f"Vectors repeat {figures}, so the copies of one count as a single row {in_tests}."
+    if slow := dependence.slow:
         yield (
-            f"The rows share just {distinct} vectors, so the cohorts describe those vectors and "
-            "need not hold for others."
+            f"Like the vectors, {listing([column_title(name) for name in slow])} "
+            f"{'change' if slow[1:] else 'changes'} slowly from row to row. That alone makes "
+            f"unrelated series look related, so stretches of {dependence.block:,} rows count as "
+            f"one in {'their' if slow[1:] else 'its'} tests."
         )
 
 
@@ -41,15 +48,6 @@ def of_projection() -> Iterator[str]:
         "The columns make the PCA, so they tell its cohorts apart by construction. A strong rule "
         "describes a cohort well; it does not show that the cohort is a natural group."
     )
-
-
-def of_slow_columns(names: Sequence[str]) -> Iterator[str]:
-    if names:
-        yield (
-            f"Like the vectors, {listing([column_title(name) for name in names])} "
-            f"{'change' if names[1:] else 'changes'} slowly from row to row. That alone makes "
-            "unrelated series look related, so it was not taken as evidence."
-        )
 
 
 def of_counts(counts: Counts) -> Iterator[str]:

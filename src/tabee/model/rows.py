@@ -18,8 +18,8 @@ from tabee.data.record import Data
 from tabee.errors import TabeeError
 from tabee.model.count import Counts, Labeller, as_index, count, label
 from tabee.model.describing import Description, Split, describe
+from tabee.model.map_sample import MAP_ROWS, MAP_ROWS_PER_COHORT, MapSample, map_sample
 from tabee.model.model import Model, Partition
-from tabee.model.sample import MAP_ROWS, MAP_ROWS_PER_COHORT, MapSample, map_sample
 from tabee.stats import counting
 from tabee.stats.arrays import Floats, Ints, spans
 

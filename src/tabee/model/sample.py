@@ -1,28 +1,30 @@
-"""The two bounded samples of the rows: one to fit the model on, and one to draw the map from."""
+"""The bounded sample of the rows on which a model is fitted."""
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from tabee.backends.batch import Batch, joined
-from tabee.backends.sampling import top_up
+from tabee.backends.sampling import rows_at, top_up
 from tabee.backends.source import Source
+from tabee.clustering.pockets import Missed
+from tabee.clustering.space import Space, fit_space
 from tabee.columns.readings import Column
-from tabee.model.count import vector_blocks
+from tabee.columns.schema import Schema
+from tabee.model.dependence import Dependence
 from tabee.model.grouping import given_labels
-from tabee.model.model import Model
+from tabee.options import Options
 from tabee.progress import progress_bar
-from tabee.stats.arrays import Floats, Ints, squared_norms
-from tabee.stats.reduction import KMEANS_DIMENSIONS, folded, reduced
-from tabee.threads import single_blas
+from tabee.stats.arrays import Array, Bools, Floats, Ints, centred, one_hot
+from tabee.stats.units import Units
 
 # Deciles and centres from this many rows are within about a hundredth of those from all rows.
 SAMPLE_ROWS = 16_384
 ROWS_PER_COHORT = 256  # enough to make a small cohort's own values known
-MAP_ROWS = 3000  # more points would hide one another, and slow the layout
-MAP_ROWS_PER_COHORT = 40  # enough to see
 
 
 def sample_size(source: Source) -> int:
@@ -32,11 +34,14 @@ def sample_size(source: Source) -> int:
 
 
 def fitting_sample(
-    source: Source, grouping: Column | None, sizes: Sequence[int], seed: int
+    source: Source, grouping: Column | None, sizes: Sequence[int], seed: int, missed: Missed | None
 ) -> tuple[Batch, int]:
-    """A uniform draw followed by more rows of the user's small cohorts, and the draw's length."""
+    """A uniform draw followed by more rows of small cohorts or `missed` pockets, and its length."""
     with progress_bar("Sampling", source.rows) as bar:
         uniform = source.sample(sample_size(source), seed, bar.update)
+    if missed:
+        more = np.setdiff1d(missed.positions, uniform.row_numbers)
+        return joined([uniform, rows_at(source, more)]), len(uniform)
     if grouping is None:
         return uniform, len(uniform)
     label = functools.partial(given_labels, grouping)
@@ -45,48 +50,73 @@ def fitting_sample(
 
 
 @dataclass(frozen=True, eq=False)
-class MapSample:
-    """The rows on the map: `uniform_rows` drawn evenly, then more from the small cohorts.
+class Sample:
+    """Sampled rows without their outliers, which shape nothing.
 
-    `codes` holds their bins, of shape (columns, rows), `labels` the engine's, of shape
-    (partitions, rows), and `points` their vectors in up to 32 dimensions. `comparable` holds their
-    `comparable_points`, except in a file of format 1.
+    drawn: how many of the first are a uniform draw. The others only make small cohorts known.
+    rows: how many rows of the table they stand for.
+    points: their vectors in the working `space`. Without vectors, they mark the given cohorts.
     """
 
-    positions: Ints
-    codes: Ints
-    labels: Ints
+    batch: Batch
+    drawn: int
+    rows: int
+    space: Space | None
     points: Floats
-    uniform_rows: int
-    comparable: Floats | None = None
+    units: Units
 
+    @classmethod
+    def of(
+        cls,
+        batch: Batch,
+        drawn: int,
+        rows: int,
+        vectors: Array | None,
+        given: Ints | None,
+        options: Options,
+        missed: Missed | None = None,
+    ) -> "Sample":
+        """Outliers stay if the cohorts are `given`. `missed` pockets are no outliers."""
+        if vectors is None:
+            assert given is not None
+            marks = centred(one_hot(given, [int(given.max()) + 1]).T).astype(np.float32, "C")
+            return cls(batch, drawn, rows, None, marks, Units.separate(len(batch)))
+        space = fit_space(vectors[:drawn], cosine=options.metric == "cosine")
+        if missed:
+            space = replace(space, inlier_centres=np.vstack([space.inlier_centres, missed.centres]))
+        points, outliers, _ = space.place(vectors)
+        if len(outliers) and given is None:
+            inside = np.delete(np.arange(len(batch)), outliers)
+            batch, points = batch.select(inside), points[inside]
+            drawn, rows = int(np.searchsorted(inside, drawn)), rows - len(outliers)
+        return cls(batch, drawn, rows, space, points, Units.separate(len(batch)))
 
-def map_sample(model: Model, batch: Batch, labels: Ints, uniform_rows: int) -> MapSample:
-    table = model.schema.with_flags(batch.table)
-    codes = [column.encode(table) for column in model.schema.with_target]
-    points = _narrow_points(model.controlled(batch), model)
-    comparable = comparable_points(batch, model) if model.geometry else None
-    bins = np.array(codes, np.uint16)
-    return MapSample(batch.row_numbers, bins, labels, points, uniform_rows, comparable)
+    @property
+    def table(self) -> pa.Table:
+        return self.batch.table
 
+    @property
+    def is_uniform(self) -> Bools:
+        return np.arange(len(self.batch)) < self.drawn
 
-def comparable_points(batch: Batch, model: Model) -> Floats:
-    """Points in a few dimensions that were not fitted to any rows, so new rows fare no worse."""
-    space = model.require_geometry("drift").space
-    blocks = vector_blocks(model.controlled(batch).vectors)
-    middle = space.inlier_centres[0].astype(np.float32)
-    return np.concatenate([folded(space.place(values)[0] - middle) for _, values in blocks])
+    @cached_property
+    def uniform(self) -> "Sample":
+        """The uniform draw alone, which is in table order."""
+        if self.drawn == len(self.batch):
+            return self
+        own = slice(0, self.drawn)
+        return replace(
+            self,
+            batch=self.batch.select(own),
+            points=self.points[own],
+            units=self.units.select(own),
+        )
 
+    def with_units(self, dependence: Dependence) -> "Sample":
+        return replace(self, units=dependence.units(self.batch, self.points, self.rows))
 
-@single_blas()
-def _narrow_points(batch: Batch, model: Model) -> Floats:
-    if model.geometry is None:
-        return np.zeros((len(batch), 0), np.float32)
-    space = model.geometry.space
-    points = np.concatenate([space.place(values)[0] for _, values in vector_blocks(batch.vectors)])
-    points -= space.inlier_centres[0].astype(np.float32)
-    # Outliers are drawn in, or they alone would set the axes and the scale.
-    far_groups = np.linalg.norm(space.inlier_centres - space.inlier_centres[0], axis=1)
-    reach = np.float32(max(space.fence, *far_groups * 2))
-    points *= (reach / np.maximum(np.sqrt(squared_norms(points)), reach))[:, None]
-    return reduced(points, KMEANS_DIMENSIONS, np.random.default_rng(0))
+    def with_stretches(self, dependence: Dependence) -> "Sample":
+        return replace(self, units=dependence.with_stretches(self.units, self.batch.row_numbers))
+
+    def with_flags(self, schema: Schema) -> "Sample":
+        return replace(self, batch=replace(self.batch, table=schema.with_flags(self.table)))

@@ -3,9 +3,10 @@
 import numpy as np
 
 from tabee.clustering.stability import Method, stability
+from tabee.model.map_sample import MapSample
 from tabee.model.model import Model
-from tabee.model.sample import MapSample
 from tabee.options import USUAL_KS
+from tabee.stats.units import Units
 from tabee.threads import single_blas
 
 
@@ -17,5 +18,6 @@ def cohort_stability(model: Model, sample: MapSample, k: int) -> list[float]:
     many = options.k is None and k - partition.pockets > max(USUAL_KS)
     method: Method = "groups" if many else options.clustering
     labels = partition.number(sample.labels)
-    found = stability(sample.points, labels, k, partition.pockets, method, options.seed)
+    units = Units.of(sample.units) if model.dependence.copies or model.dependence.declared else None
+    found = stability(sample.points, labels, k, partition.pockets, method, options.seed, units)
     return [*map(float, np.nan_to_num(found))]

@@ -20,12 +20,13 @@ from tabee.columns.readings import Column, Reading
 from tabee.columns.schema import Schema
 from tabee.errors import TabeeError
 from tabee.model.count import Counts
+from tabee.model.dependence import Dependence
 from tabee.model.describing import CountedRule, Description
+from tabee.model.map_sample import MapSample
 from tabee.model.migrations import upgraded
 from tabee.model.model import Model, Partition
 from tabee.model.organisation import Organisation
 from tabee.model.row_order import Misalignment
-from tabee.model.sample import MapSample
 from tabee.options import Options, OwnClusterer
 from tabee.phrases import EXAMPLES, with_examples
 from tabee.rules import predicates
@@ -106,6 +107,7 @@ def pack(saved: Saved) -> bytes:
             if (own := saved.descriptions[k])
         },
         "organisation": model.organisation and asdict(model.organisation),
+        "dependence": asdict(model.dependence),
         "control": model.control and _control_data(model.control, arrays),
         "projection": model.projection and _projection_data(model.projection, arrays),
         "privacy": saved.verdicts,
@@ -141,7 +143,7 @@ def unpack(path: Path) -> Saved:
             raise ValueError("checksum")
         del members[_MANIFEST]
         arrays = {n.removesuffix(".npy"): np.load(io.BytesIO(raw)) for n, raw in members.items()}
-        return _saved(upgraded(manifest), arrays)
+        return _saved(upgraded(manifest, arrays), arrays)
     except TabeeError:
         raise
     except _DAMAGE as error:
@@ -171,6 +173,7 @@ def _saved(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> Saved:
         grouping=manifest["grouping"] and _column(manifest["grouping"]),
         independent={},
         organisation=_organisation(manifest["organisation"]),
+        dependence=_join(Dependence, manifest["dependence"], "", {}),
         control=_control(manifest["control"], arrays),
         projection=_projection(manifest["projection"], arrays),
         **{name: _frozen(manifest[key]) for name, key in _PLAIN_FIELDS.items()},
@@ -260,7 +263,7 @@ def _organisation(data: dict[str, Any] | None) -> Organisation | None:
         return None
     drivers = tuple(_join(Driver, own, "", {}) for own in data["drivers"])
     mistake = data["misalignment"] and Misalignment(data["misalignment"])
-    return Organisation(drivers, tuple(data["slow"]), mistake, data["entity"])
+    return Organisation(drivers, mistake)
 
 
 def _control_data(control: Control, arrays: dict[str, Array]) -> dict[str, Any]:

@@ -17,8 +17,9 @@ from tabee.columns.covariates import as_covariates
 from tabee.columns.readings import Column
 from tabee.columns.schema import Schema, Skip
 from tabee.data.record import Data
-from tabee.model.many_levels import MOSTLY_SEEN, SURE, WORTH_LISTING, Pairs
+from tabee.model.many_levels import MOSTLY_SEEN, WORTH_LISTING, Pairs
 from tabee.stats.arrays import Floats, Ints, centred
+from tabee.stats.keys import SURE
 from tabee.surrogate.additive import least_squares
 from tabee.surrogate.design import make_design
 from tabee.surrogate.drivers import Driver
@@ -48,7 +49,7 @@ def with_deciding_key(
         return schema, drivers
     if name in by_name:  # its commonest levels or its ranges explain already
         best = replace(best, share=best.share + by_name.pop(name).share)
-    elif name not in data.kept:
+    elif any(column.name != name for column in schema.columns):
         columns = tuple(column for column in schema.columns if column.name != name)
         schema = replace(schema, columns=columns, skipped={**schema.skipped, name: Skip.UNLISTED})
     others = [*by_name.values()]

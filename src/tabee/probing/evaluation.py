@@ -3,7 +3,7 @@
 import functools
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,56 +12,75 @@ import numpy as np
 from tabee.backends.batch import Batch
 from tabee.backends.source import Source
 from tabee.backends.streamed import UNSTABLE
-from tabee.clustering.space import fit_space
+from tabee.clustering.space import Space
 from tabee.columns.schema import Schema, fit_schema
 from tabee.columns.texts import with_texts
 from tabee.data.record import Data
-from tabee.errors import TabeeError, counted
+from tabee.errors import TabeeError, counted, option
 from tabee.inputs.arrow import as_floats
 from tabee.model.count import finite_vectors
+from tabee.model.dependence import Dependence
+from tabee.model.find_dependence import find_dependence, with_row_order
 from tabee.model.fit import SchemaFitter
 from tabee.model.many_levels import with_deciding_levels
+from tabee.model.sample import Sample
 from tabee.options import Options
 from tabee.probing import prediction, words
 from tabee.probing.features import FEW_LEVELS, Feature, commonest_first, feature, tree_matrix
 from tabee.probing.prediction import Task
 from tabee.progress import progress_bar
 from tabee.stats.arrays import Bools, Floats, Ints, centred
+from tabee.stats.copies import copies
 from tabee.stats.probes import Probe, association, recover_by_level
-from tabee.stats.reduction import reduced
-from tabee.stats.repeats import fingerprints, units
+from tabee.stats.reduction import KMEANS_DIMENSIONS, reduced
+from tabee.stats.units import Units
 from tabee.threads import thread_map
 
 EVALUATION_ROWS = 12_000
 FEWEST_ROWS = 30
+MOST_UNSEEN = 0.05  # of the rows; inferred units that hide the class of more are not held out
 
 Predictor = Callable[[Bools], Floats]  # from a mask of held-out rows to their predictions
 
 
 @dataclass(frozen=True, eq=False)
 class Embedded:
-    """One model's points on the sample. Rows with the same vector share a number in `units`."""
+    """One model's points on the sample. Outliers are not `inside`."""
 
     batch: Batch
+    space: Space
     points: Floats
     inside: Bools
-    units: Ints
+    dependence: Dependence
+    units: Units
+    _probes: dict[Units, Probe] = field(default_factory=dict)
+
+    def points_of(self, batch: Batch) -> Floats:
+        assert batch.vectors is not None
+        return self.space.place(batch.vectors.read(slice(0, len(batch))))[0]
 
     @cached_property
     def vectors(self) -> Ints:
         """For each row that is `inside`, the number of its distinct vector."""
-        return np.unique(fingerprints(self.points[self.inside]), return_inverse=True)[1]
+        return Units.of(copies(self.points[self.inside])).labels
+
+    @cached_property
+    def individuals(self) -> Units:
+        """The copies of a vector, where those are one individual's."""
+        return Dependence(copies=self.dependence.copies).units(self.batch, self.points)
 
     @cached_property
     def probed(self) -> Ints:
         """The rows that probes see: no outliers, and each repeated vector once."""
-        inside = np.flatnonzero(self.inside)
-        rows: Ints = np.sort(inside[np.unique(self.units[inside], return_index=True)[1]])
-        return rows
+        return self.individuals.first[self.inside[self.individuals.first]]
 
-    @cached_property
-    def probe(self) -> Probe:
-        return Probe(self.points[self.probed])
+    def probe(self, column: str | None = None) -> Probe:
+        """The probe that holds out the units on which this column is tested; or single rows."""
+        units = self.units.of_column(column) if column else self.individuals
+        units = units if len(units) < len(self.individuals) else self.individuals
+        if units not in self._probes:
+            self._probes[units] = Probe(self.points[self.probed], units.select(self.probed))
+        return self._probes[units]
 
     def recover(self, own: Feature, probe: Probe | None = None) -> float:
         """How well a column can be recovered, from 0 (chance) to 1.
@@ -70,12 +89,14 @@ class Embedded:
         """
         if probe is None and self.is_lookup_of(own):
             return 1.0
-        views, classes = own.views(), own.numbers is None
-        scores = [(probe or self.probe).recover(v[self.probed], classes=classes) for v in views]
+        chosen, classes = probe or self.probe(own.name), own.numbers is None
+        scores = [chosen.recover(view[self.probed], classes=classes) for view in own.views()]
         if probe is None and own.scattered_levels is not None:
-            known = ~own.missing[self.probed]
-            levels = own.scattered_levels[self.probed]
-            scores.append(recover_by_level(self._components[known], levels[known]))
+            rows = np.flatnonzero(~own.missing[self.probed])
+            if (own.name,) != self.dependence.key:  # one unit's rows are no company for each other
+                rows = rows[self.units.of_column(own.name).select(self.probed[rows]).first]
+            levels = own.scattered_levels[self.probed[rows]]
+            scores.append(recover_by_level(self._components[rows], levels))
         return max(scores)
 
     @cached_property
@@ -86,7 +107,10 @@ class Embedded:
         return rotated
 
     def coverage(self, features: Sequence[Feature]) -> dict[str, float]:
-        _ = self.probe, self._components  # built once, before the threads need them
+        _ = (
+            [self.probe(own.name) for own in features],
+            self._components,
+        )  # built once, before the threads need them
         recovered = thread_map(self.recover, features)
         return dict(zip((own.name for own in features), recovered, strict=True))
 
@@ -95,8 +119,8 @@ class Embedded:
         if own.labels is None or 2 * len(self.probed) > self.inside.sum():
             return False
         levels = own.labels[self.inside]
-        same_on_copies = np.array_equal(levels, own.labels[self.units[self.inside]])
-        return same_on_copies and len(np.unique(levels)) == len(self.probed) > 1
+        pairs = len(np.unique(levels * len(levels) + self.vectors))
+        return pairs == len(np.unique(levels)) == len(self.probed) > 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,8 +149,20 @@ class Evaluation:
         """How well each column can be recovered, be it by its values or by its words or tags."""
         found = model.coverage(self.features)
         for name, topics in self._topics.items():
-            found[name] = max(found.get(name, 0.0), model.probe.recover(topics[model.probed]))
+            found[name] = max(found.get(name, 0.0), model.probe(name).recover(topics[model.probed]))
         return found
+
+    @cached_property
+    def individuals(self) -> Units:
+        """Rows that have the same vector in every model."""
+        labels = [model.individuals.labels for model in self.models]
+        return Units.of(np.unique(labels, axis=1, return_inverse=True)[1].ravel())
+
+    @cached_property
+    def units(self) -> Units:
+        """For all models alike: by any key or slow change that one of them shows."""
+        own = [m.units for m in self.models if m.dependence.key or m.dependence.slow]
+        return min(own, key=lambda units: len(units.coarsest), default=self.individuals)
 
     @cached_property
     def labelled(self) -> Bools:
@@ -138,19 +174,22 @@ class Evaluation:
         """Predicting the target, on the rows that have one."""
         assert self.target is not None
         numbers, rows = self.target.numbers, self.labelled
-        groups = np.unique([m.units[rows] for m in self.models], axis=1, return_inverse=True)[
-            1
-        ].ravel()
+        units, different = self.units.coarsest.select(rows), self.individuals.select(rows)
         values = (self.target.unpooled if numbers is None else numbers)[rows]
         distinct = np.unique(values)
-        if len(distinct) < 2 or len(np.unique(groups)) < FEWEST_ROWS:
+        if len(distinct) < 2 or len(different) < FEWEST_ROWS:
             raise TabeeError(
                 f"the target {self.target.name!r} has {counted(len(distinct), 'value')} on "
-                f"{counted(len(np.unique(groups)), 'distinct row')}, which is too little to "
+                f"{counted(len(different), 'distinct row')}, which is too little to "
                 f"predict. It needs two values and {FEWEST_ROWS} rows."
             )
+        if len(units) < prediction.FOLDS:
+            raise TabeeError(
+                f"the rows with a target make {counted(len(units), 'unit')}, and tabee needs "
+                f"{prediction.FOLDS} to hold some out. Name a finer column in {option('unit')}."
+            )
         if numbers is not None and not self.target.holds_classes:
-            return prediction.make_task(values / np.abs(distinct).max(), 0, groups, self.seed)
+            return prediction.make_task(values / np.abs(distinct).max(), 0, units, self.seed)
         if len(distinct) > prediction.MOST_CLASSES:
             raise TabeeError(
                 f"the target {self.target.name!r} has {len(distinct):,} classes on {len(values):,} "
@@ -158,7 +197,11 @@ class Evaluation:
                 "or set them to missing."
             )
         classes = commonest_first(values).astype(float)
-        return prediction.make_task(classes, len(distinct), groups, self.seed)
+        task = prediction.make_task(classes, len(distinct), units, self.seed)
+        # In a table that is sorted by class, a stretch of rows would hold out a whole class.
+        if task.unseen > MOST_UNSEEN and not self.models[0].dependence.declared:
+            return prediction.make_task(classes, len(distinct), different, self.seed)
+        return task
 
     @cached_property
     def by_words(self) -> dict[str, Floats]:
@@ -168,8 +211,14 @@ class Evaluation:
 
     def associations(self, target: Feature) -> dict[str, float]:
         known = ~target.missing
-        theirs = target.unpooled[known]
-        return {own.name: association(own.unpooled[known], theirs) for own in self.features}
+        units, theirs, says = self.units.select(known), target.unpooled[known], {}
+        thinned = units.of_column(target.name).thinned(theirs)
+        for own in self.features:
+            ours = own.unpooled[known]
+            # Units mislead only as far as both columns are alike within them.
+            rows = max(thinned, units.of_column(own.name).thinned(ours), key=np.count_nonzero)
+            says[own.name] = association(ours[rows], theirs[rows])
+        return says
 
     def target_associations(self) -> dict[str, float]:
         """What each column says of the target, be it by its values or by its words or tags."""
@@ -253,12 +302,14 @@ def evaluate(
     size = min(size, 2**25 // max(source.dimensions for source in sources))
     batches = [source.sample(size, options.seed) for source in sources]
     table = batches[0].table
-    models = [
-        _embedded(batch, data.source, options) for batch, data in zip(batches, inputs, strict=True)
-    ]
     schema = (schema_of or fit_schema)(table, len(table), first, options)
+    samples = [
+        Sample.of(batch, len(batch), len(batch), finite_vectors(batch, data.source), None, options)
+        for batch, data in zip(batches, inputs, strict=True)
+    ]
     if schema_of is None:
-        schema = _with_deciding_keys(with_texts(schema, table, first), models[0])
+        schema = _with_deciding_keys(with_texts(schema, table, first), samples[0])
+    models = [_embedded(schema, *own) for own in zip(inputs, batches, samples, strict=True)]
     features = [feature(column, table) for column in schema.columns]
     for column, own in zip(schema.columns, features, strict=True):
         if not all(np.array_equal(column.encode(other.table), own.codes) for other in batches[1:]):
@@ -281,10 +332,9 @@ def evaluate(
     )
 
 
-def _with_deciding_keys(schema: Schema, model: Embedded) -> Schema:
+def _with_deciding_keys(schema: Schema, sample: Sample) -> Schema:
     """With any skipped column, such as store_id, whose rows get like vectors, as `explain` does."""
-    table = model.batch.select(np.flatnonzero(model.inside)).table
-    points = centred(model.points[model.inside])
+    table, points = sample.table, centred(sample.points)
     keys = with_deciding_levels(
         replace(schema, columns=()), table, points, None, accounted=lambda: 0
     )
@@ -317,10 +367,16 @@ def numbers_of(batch: Batch, name: str, role: str) -> Floats:
         raise TabeeError(f"{role} holds {column.type}. Pass numbers, or True and False.") from error
 
 
-def _embedded(batch: Batch, source: Source, options: Options) -> Embedded:
-    vectors = finite_vectors(batch, source)
-    points, outliers, _ = fit_space(vectors, cosine=options.metric == "cosine").place(vectors)
-    inside = ~np.isin(np.arange(len(points)), outliers)
-    own = np.arange(len(points))
-    own[inside] = np.flatnonzero(inside)[units(points[inside])]
-    return Embedded(batch, points, inside, own)
+def _embedded(schema: Schema, data: Data, batch: Batch, body: Sample) -> Embedded:
+    """`body` is the batch without its outliers."""
+    assert body.space is not None
+    assert batch.vectors is not None
+    dependence = find_dependence(data, schema, body)
+    narrow = reduced(body.points, KMEANS_DIMENSIONS, np.random.default_rng(0))
+    dependence = with_row_order(
+        dependence, data, schema.with_target, body.with_units(dependence), narrow
+    )
+    points = body.space.place(batch.vectors.read(slice(0, len(batch))))[0]
+    units = dependence.with_listed_key(dependence.units(batch, points), schema.columns)
+    inside = np.isin(batch.row_numbers, body.batch.row_numbers)
+    return Embedded(batch, body.space, points, inside, dependence, units)

@@ -1,4 +1,4 @@
-"""Downstream models, cross-validated on folds that keep repeated rows together."""
+"""Downstream models, cross-validated on folds that keep each unit together."""
 
 import importlib.util
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ import numpy as np
 
 from tabee.errors import TabeeError
 from tabee.stats.arrays import Bools, Floats, Ints, group_sums
+from tabee.stats.units import Units
 from tabee.threads import single_blas, single_openmp
 
 FOLDS = 3  # each model is fitted once for each fold, so more would cost time for little precision
@@ -34,13 +35,13 @@ class Task:
     Attributes:
         values: Each row's class, from 0, or for a regression its z-score.
         classes: The number of classes, or 0 for a regression.
-        groups: A number that the copies of a row share. They count as one observation.
-        folds: Each row's fold in cross-validation. A group lies in one fold.
+        units: The rows that count as one observation.
+        folds: Each row's fold in cross-validation. A unit lies in one fold.
     """
 
     values: Floats
     classes: int
-    groups: Ints
+    units: Units
     folds: Ints
 
     @property
@@ -49,6 +50,13 @@ class Task:
         return (
             np.eye(self.classes)[self.values.astype(int)] if self.classes else self.values[:, None]
         )
+
+    @property
+    def unseen(self) -> float:
+        """The share of the rows whose class lies in their own fold alone."""
+        classes = self.values.astype(int)
+        folds = group_sums(np.eye(FOLDS)[self.folds], classes, self.classes)
+        return float(np.mean(np.count_nonzero(folds, axis=1)[classes] == 1))
 
     @cached_property
     def codewords(self) -> Floats:
@@ -90,15 +98,15 @@ class Task:
 
     def estimate(self, gains: Floats) -> tuple[float, float]:
         """The mean gain, and the half-width of its 95% interval."""
-        by_group = np.bincount(self.groups, gains - gains.mean())
-        return float(gains.mean()), float(1.96 * np.sqrt(by_group @ by_group) / len(gains))
+        from scipy.special import stdtrit
+
+        error = self.units.error_of_sum(gains - gains.mean()) / len(gains)
+        return float(gains.mean()), float(stdtrit(len(self.units) - 1, 0.975) * error)
 
 
-def make_task(values: Floats, classes: int, groups: Ints, seed: int) -> Task:
-    _, groups = np.unique(groups, return_inverse=True)
-    folds = np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % FOLDS
+def make_task(values: Floats, classes: int, units: Units, seed: int) -> Task:
     scaled = values if classes else (values - values.mean()) / values.std()
-    return Task(scaled, classes, groups, folds)
+    return Task(scaled, classes, units, units.folds(FOLDS, seed))
 
 
 def learner_name(classes: int = 0) -> str:

@@ -10,11 +10,11 @@ import numpy as np
 
 from tabee.errors import TabeeError
 from tabee.inputs.embeddings import as_embedding
+from tabee.model.map_sample import MapSample
 from tabee.model.model import Model
-from tabee.model.sample import MapSample
 from tabee.stats.arrays import Floats, Ints, squared_distances
+from tabee.stats.copies import copies as find_copies
 from tabee.stats.reduction import principal_axes
-from tabee.stats.repeats import fingerprints
 from tabee.stats.sampling import subsample
 from tabee.threads import single_blas, thread_count
 
@@ -101,7 +101,7 @@ def make_map(model: Model, sample: MapSample) -> Map | None:
         return None
     seed = model.options.seed
     rng = np.random.default_rng(seed)
-    _, first, vector, copies = np.unique(fingerprints(sample.points), True, True, True)
+    first, vector, copies = np.unique(find_copies(sample.points), False, True, True)
     points = sample.points[first] / (sample.points.std() or 1)
     with single_blas():
         if len(points) >= FEWEST_FOR_UMAP and points.shape[1] > 2:

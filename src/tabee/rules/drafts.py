@@ -1,7 +1,8 @@
 """Rules under construction, as masks over the sample, and how they are judged."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
 import numpy as np
@@ -9,8 +10,10 @@ import numpy as np
 from tabee.rules.steps import Steps
 from tabee.stats.arrays import Bools, Floats, Ints
 from tabee.stats.significance import ALPHA, surprise
+from tabee.stats.units import Units
 
 MOST_CONDITIONS = 4
+FOLDS = 5
 # What a condition must add to F1. At 0.01, an exact rule of four can lose to one with F1 0.965.
 CONDITION_PRICE = 0.008
 
@@ -39,26 +42,32 @@ class Rows:
     """The sample's rows.
 
     weights: None if they are all alike. Otherwise their mean is 1.
-    independent: one row of each unit, or None if every row is its own.
-    folds: for cross-validation. The rows of a unit share one.
+    units: they decide which rows count in a test, and which share a fold.
     """
 
     weights: Floats | None
-    independent: Bools | None
-    folds: Ints
+    units: Units
+    _thinned: dict[Steps, Bools] = field(default_factory=dict)
+    _folds: dict[Units, Ints] = field(default_factory=dict)
+
+    def independent(self, clauses: Iterable[Clause]) -> Bools | None:
+        """The rows that count as evidence for these conditions together; None for all."""
+        if not self.units.coarsest.matter:
+            return None
+        axes = [clause.axis for clause in clauses]
+        for axis in (axis for axis in axes if axis not in self._thinned):
+            self._thinned[axis] = self.units.of_column(axis.reading.origin).thinned(axis.codes)
+        return min((self._thinned[axis] for axis in axes), key=np.count_nonzero)
+
+    def folds(self, axis: Steps) -> Ints:
+        if (units := self.units.of_column(axis.reading.origin)) not in self._folds:
+            self._folds[units] = units.folds(FOLDS).astype(np.uint8)
+        return self._folds[units]
 
     def weight(self, mask: Bools) -> float:
         if self.weights is None:
             return int(np.count_nonzero(mask))
         return float(self.weights @ mask.astype(np.float32))
-
-    def surprise(self, chosen: Bools, inside: Bools, among: Bools) -> float:
-        """−log p of the overlap of `chosen` with `inside`, by Fisher's exact test."""
-        if self.independent is not None:
-            among = among & self.independent
-        chosen = chosen & among
-        masks = (chosen & inside, chosen, inside & among, among)
-        return surprise(*(int(np.count_nonzero(mask)) for mask in masks))
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,13 +138,28 @@ class Goal:
     def is_telling(self, clause: Clause, among: Bools) -> bool:
         """Whether a condition sorts these rows better than the luckiest of its kind would."""
         luck = clause.log_choices + math.log(self.columns)
-        return self.rows.surprise(clause.mask, self.inside, among) > luck
+        return self._surprise(clause.mask, [clause], among) > luck
 
     def beats_chance(self, draft: Draft) -> bool:
-        """Bonferroni's correction over every rule there is, with more of ALPHA for short ones."""
-        luck = sum(c.log_choices + math.log(2 * self.columns) for t in draft.terms for c in t)
-        needed = luck + math.log(self.cohorts / ALPHA)
-        return self.rows.surprise(draft.mask, self.inside, self.among) > needed
+        """Bonferroni's correction over every rule there is, with more of ALPHA for short ones.
+
+        Where rows depend on each other, one condition may have more evidence than the whole rule.
+        """
+
+        def beats(mask: Bools, clauses: Sequence[Clause]) -> bool:
+            luck = sum(c.log_choices + math.log(2 * self.columns) for c in clauses)
+            return self._surprise(mask, clauses, self.among) > luck + math.log(self.cohorts / ALPHA)
+
+        alone = draft.clauses if self.rows.units.coarsest.matter else []
+        return beats(draft.mask, draft.clauses) or any(beats(c.mask, [c]) for c in alone)
+
+    def _surprise(self, chosen: Bools, clauses: Sequence[Clause], among: Bools) -> float:
+        """−log p of the overlap of `chosen` with the rows inside, by Fisher's exact test."""
+        if (independent := self.rows.independent(clauses)) is not None:
+            among = among & independent
+        chosen = chosen & among
+        masks = (chosen & self.inside, chosen, self.inside & among, among)
+        return surprise(*(int(np.count_nonzero(mask)) for mask in masks))
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.columns.readings import with_flags
+from tabee.data.keys import rows_per_key
 from tabee.data.partitioned import find_partitions
 from tabee.inputs.annotated import unwrap
 from tabee.inputs.column_names import find_column
@@ -19,20 +20,23 @@ from tabee.stats.arrays import Bools
 
 def mask_of(predicate: Predicate, table: Any) -> Bools:
     readings = [leaf.reading for leaf in predicate.conditions]
-    sources = [*dict.fromkeys(name for reading in readings for name in reading.sources)]
+    counts = {reading.name: reading.count_of for reading in readings if reading.count_of}
+    sources = [*dict.fromkeys(n for own in readings for n in own.count_of or own.sources)]
 
     def found_among(names: Sequence[str]) -> list[str]:
         return [find_column(name, names, "the rule") for name in sources]
 
     def mask(data: pa.Table) -> Bools:
         own = data.select(found_among(data.column_names)).rename_columns(sources)
+        for name, key in counts.items():
+            own = own.append_column(name, pa.array(rows_per_key(own, key)))
         return predicate.mask(with_flags(own, readings))
 
     def masks(_: int, pieces: Iterable[Table]) -> list[Bools]:
         return [mask(piece.data) for piece in pieces]
 
     table, _ = unwrap(table, [], sources)
-    if partitions := find_partitions(table, None, {}, ()):
+    if not counts and (partitions := find_partitions(table, None, {}, ())):  # a key spans them
         parts = partitions.map(masks, found_among(partitions.names), lazily=False)
         return np.concatenate([np.zeros(0, bool), *(own for part in parts for own in part)])
     as_text = [

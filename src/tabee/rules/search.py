@@ -16,8 +16,9 @@ from tabee.rules.pairs import Pairs
 from tabee.rules.predicates import And, Or, Predicate, joined
 from tabee.rules.screening import KEPT_COLUMNS, telling_columns
 from tabee.rules.steps import Steps, steps_of, without_codes_for_names
-from tabee.rules.validation import FOLDS, on_fresh_rows, validated
+from tabee.rules.validation import on_fresh_rows, validated
 from tabee.stats.arrays import Bools, Floats, Ints
+from tabee.stats.units import Units
 
 WIDE = 2 * KEPT_COLUMNS  # up to this many columns, screening costs more than it saves
 PAIRED_COLUMNS = 256  # the work on pairs grows with the square
@@ -88,13 +89,13 @@ def fit_rules(
     k: int,
     *,
     weights: Floats | None = None,
-    units: Ints | None = None,
+    units: Units | None = None,
 ) -> list[FittedRule | None]:
     """The rule of each cohort, or None where none beats both chance and "every row".
 
     labels: each row's cohort, from 0 to k − 1.
     weights: how many of the table's rows each sampled row stands for.
-    units: rows with the same unit are not independent, and count as one in every test.
+    units: the rows that are not independent evidence.
     """
     rows, everyone = _rows(len(labels), weights, units), np.ones(len(labels), bool)
     goals = {}
@@ -117,15 +118,10 @@ def fit_rules(
     return [rules.get(cohort) for cohort in range(k)]
 
 
-def _rows(count: int, weights: Floats | None, units: Ints | None) -> Rows:
+def _rows(count: int, weights: Floats | None, units: Units | None) -> Rows:
     unequal = weights is not None and weights.min() < weights.max()
     scaled = (weights / weights.mean()).astype(np.float32) if weights is not None else None
-    folds = np.random.default_rng(0).integers(FOLDS, size=count, dtype=np.uint8)
-    independent = None
-    if units is not None:
-        _, firsts, positions = np.unique(units, return_index=True, return_inverse=True)
-        independent, folds = np.bincount(firsts, minlength=count) > 0, folds[positions]
-    return Rows(scaled if unequal else None, independent, folds)
+    return Rows(scaled if unequal else None, units or Units.separate(count))
 
 
 def _search(prepared: Prepared, goals: list[Goal], axes: list[Steps]) -> list[Draft | None]:

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from tabee.rules.drafts import Draft, Goal, Vacancy
+from tabee.rules.drafts import FOLDS, Draft, Goal, Vacancy
 from tabee.rules.grid import Grid, Offer
 from tabee.rules.growing import improved
 from tabee.rules.selectors import Stakes
 from tabee.rules.steps import LevelSteps, Steps
 from tabee.stats.arrays import Floats
 
-FOLDS = 5
 # The folds do not choose columns or exact edges again. On 20 real embeddings, with samples of 100
 # to 10,000 rows, those choices flattered a condition by this many rows per cube root of the errors.
 CHOICE_FLATTERY = 0.2
@@ -50,7 +49,8 @@ def on_fresh_rows(goal: Goal, draft: Draft, flattery: Floats) -> tuple[float, fl
     """The hits and matches to expect in another sample of this size."""
     rows = goal.rows
     strays = rows.weight(draft.mask) - draft.hits
-    counted = goal.inside if rows.independent is None else goal.inside & rows.independent
+    independent = rows.independent(draft.clauses)
+    counted = goal.inside if independent is None else goal.inside & independent
     row = goal.size / max(1, int(np.count_nonzero(counted)))
     errors = max(0, strays + goal.size - draft.hits) / row
     chosen = CHOICE_FLATTERY * draft.length * errors ** (1 / 3) * row
@@ -62,7 +62,7 @@ def on_fresh_rows(goal: Goal, draft: Draft, flattery: Floats) -> tuple[float, fl
 def _by_fold(vacancy: Vacancy, axis: Steps) -> Floats:
     """The undecided rows' weight, by (outside or inside the cohort, fold, step)."""
     goal, rows = vacancy.goal, vacancy.undecided.nonzero()[0]
-    groups = goal.rows.folds + goal.inside * np.uint8(FOLDS)
+    groups = goal.rows.folds(axis) + goal.inside * np.uint8(FOLDS)
     cells = groups.take(rows).astype(np.intp) * axis.size + axis.codes.take(rows)
     weights = None if goal.rows.weights is None else goal.rows.weights[rows]
     counts = np.bincount(cells, weights, 2 * FOLDS * axis.size)

@@ -6,6 +6,7 @@ from tabee.stats.arrays import Floats, Ints, group_sums
 from tabee.stats.neighbours import neighbours
 from tabee.stats.reduction import reduced
 from tabee.stats.sampling import subsample
+from tabee.stats.units import Units
 
 NEIGHBOURS = 10  # enough to average out noise, and few enough to stay inside a small group
 QUERIES = 3000  # rows that are scored: a correlation's standard error is then under 0.02
@@ -19,19 +20,20 @@ class Probe:
     """One neighbour search and one ridge solve, which serve any number of columns.
 
     Each finds what the other misses: neighbours follow curves, and a linear map sees directions of
-    too little variance to affect distances. Both predict each queried row from all the others.
+    too little variance to affect distances. Both predict each queried row from the rows of all
+    other units.
     """
 
-    def __init__(self, points: Floats) -> None:
-        rng = np.random.default_rng(0)
+    def __init__(self, points: Floats, units: Units | None = None) -> None:
+        rng, self._units = np.random.default_rng(0), units or Units.separate(len(points))
         self._queries = subsample(len(points), QUERIES)
         near = reduced(points, NEIGHBOUR_DIMENSIONS, rng)
+        labels, others = self._units.labels, len(points) - self._units.sizes.max()
+        count = int(np.clip(others, 1, NEIGHBOURS))
         self._neighbours = neighbours(
-            near[self._queries],
-            near,
-            min(NEIGHBOURS, len(near) - 1),
-            (self._queries, np.arange(len(near))),
+            near[self._queries], near, count, (labels[self._queries], labels)
         )
+        self._scored = self._units.select(self._queries)
         centred = reduced(points, LINEAR_DIMENSIONS, rng).astype(float)
         centred -= centred.mean(axis=0)
         values, vectors = np.linalg.eigh(centred.T @ centred)
@@ -50,9 +52,11 @@ class Probe:
         """
         mean = targets.mean(axis=0)
         truth, predictions = targets[self._queries] - mean, self._predictions(targets - mean)
-        scores = [_squared_correlation(truth, guess) for guess in predictions]
+        scores = [_squared_correlation(truth, guess, self._scored) for guess in predictions]
         if classes:
-            scores += [_errors_avoided(truth + mean, guess + mean) for guess in predictions]
+            scores += [
+                _errors_avoided(truth + mean, guess + mean, self._scored) for guess in predictions
+            ]
         return float(np.clip(max(scores), 0, 1))
 
     def auc(self, classes: Floats) -> float:
@@ -73,17 +77,33 @@ class Probe:
         return float(max(0.5, *areas))
 
     def _predictions(self, centred: Floats) -> list[Floats]:
-        """What each probe makes of the queried rows, from the values of all the others."""
+        """What each probe makes of the queried rows, from the values of other units."""
         rows = len(centred)
-        truth, basis = centred[self._queries], self._basis[self._queries]
+        basis = self._basis[self._queries]
         fitted = self._basis.T @ centred
         predictions = [centred[self._neighbours].mean(axis=1)]
         for shrink in self._shrinks:
             leverage = (np.square(basis) @ shrink + 1 / rows)[:, None]
             if leverage.mean() < 0.9:
-                left_out = (basis * shrink) @ fitted - leverage * truth
+                left_out = (basis * shrink) @ fitted - self._own_part(centred, shrink, leverage)
                 predictions.append(left_out / np.maximum(1 - leverage, 1e-3))
         return predictions
+
+    def _own_part(self, centred: Floats, shrink: Floats, leverage: Floats) -> Floats:
+        """What the values of each queried row's own unit add to its linear prediction."""
+        from scipy.sparse import csr_array
+
+        if not self._units.matter:
+            return leverage * centred[self._queries]
+        labels, basis = self._units.labels, self._basis[self._queries] * shrink
+        members = csr_array((np.ones(len(labels), np.float32), (labels, np.arange(len(labels)))))
+        own = labels[self._queries]
+        return np.column_stack(
+            [
+                np.einsum("ij,ij->i", basis, (members.multiply(values) @ self._basis)[own])
+                for values in centred.T
+            ]
+        )
 
 
 def recover_by_level(points: Floats, levels: Ints) -> float:
@@ -103,10 +123,10 @@ def recover_by_level(points: Floats, levels: Ints) -> float:
     slopes = np.maximum((own * means).sum(axis=0), 0) / np.maximum(
         np.square(own).sum(axis=0), 1e-30
     )
-    return _squared_correlation(means, own * slopes)
+    return _squared_correlation(means, own * slopes, Units.separate(len(own)))
 
 
-def _squared_correlation(truth: Floats, guess: Floats) -> float:
+def _squared_correlation(truth: Floats, guess: Floats, units: Units) -> float:
     """R² of a guess, with the correlation first lowered by two standard errors."""
     truth, guess = truth - truth.mean(axis=0), guess - guess.mean(axis=0)
     products = np.einsum("ij,ij->i", truth, guess, dtype=float)
@@ -115,17 +135,19 @@ def _squared_correlation(truth: Floats, guess: Floats) -> float:
         return 0.0
     correlation = products.sum() / scale
     # Rare values make the products heavy-tailed, so the error is measured and not assumed.
-    error = np.sqrt(np.square(products).sum()) / scale * (1 - min(correlation, 1) ** 2)
+    error = units.error_of_sum(products) / scale * (1 - min(correlation, 1) ** 2)
     return float(max(correlation - 2 * error, 0) ** 2)
 
 
-def _errors_avoided(truth: Floats, guess: Floats) -> float:
+def _errors_avoided(truth: Floats, guess: Floats, units: Units) -> float:
     """The share of the majority guess's errors that this guess avoids, less a margin."""
     actual = truth.argmax(axis=1)
     wrong_by_majority = actual != np.bincount(actual).argmax()
     gains = wrong_by_majority.astype(float) - (guess.argmax(axis=1) != actual)
     margin = (
-        2 * gains.std() * np.sqrt(len(gains)) * (1 - gains.sum() / max(wrong_by_majority.sum(), 1))
+        2
+        * units.error_of_sum(gains - gains.mean())
+        * (1 - gains.sum() / max(wrong_by_majority.sum(), 1))
     )
     return float((gains.sum() - margin) / max(wrong_by_majority.sum(), 10))
 

@@ -6,21 +6,20 @@ from itertools import compress, pairwise
 
 import numpy as np
 
-from tabee.stats.arrays import Bools, Floats, Ints, blocks, centred, group_sums, squared_norms
+from tabee.stats.arrays import Floats, Ints, blocks, centred, group_sums, squared_norms
 from tabee.stats.bins import FEW_VALUES
 from tabee.stats.covariates import Covariate
+from tabee.stats.reduction import reduced
 from tabee.stats.sampling import subsample
 from tabee.stats.steps import ColumnSteps, shortened
-from tabee.surrogate.design import Design, make_design
 
-ROWS = 2048  # on which the rotations are tried,
+ROWS = 2048  # in which the classes of a sorted table are sought,
 DIMENSIONS = 8  # in this many principal components
 FEW_PAIRS = 512  # enough to clear most columns of a sound table, at a fraction of the cost
 LEAST_CORRELATION = 0.1  # between neighbours; less inflates a test statistic by under a quarter
 NOISE = 3.0  # standard errors by which a correlation must exceed zero
 ALPHA = 0.005  # that any unrelated column is cleared, in each of the three tests of its steps
-ROTATIONS = 15  # from a tenth to nine tenths of the rows
-BEYOND_ROTATIONS = 3.0  # a real column accounts for this many times the best rotation's variance
+FEWEST_BLOCKS = 4  # so few pass no test, and still make folds
 MOST_CLASSES = 12  # more level stretches than this are blocks, not the classes of a sorted table
 MOST_BLOCKS = 64  # with more, there are enough steps between them for the test of steps
 FEWEST_CLASS_ROWS = 10  # on average; fewer could be cut from any series
@@ -41,12 +40,11 @@ def is_serial(points: Floats, bias: float = 0) -> bool:
 
 
 def slow_columns(points: Floats, covariates: Sequence[Covariate]) -> tuple[str, ...]:
-    """The columns whose relation to the points is no more than their slow change gives by chance.
+    """The columns that change slowly, as the points do, and have no other evidence of a link.
 
     `points` are centred, and in table order. Two unrelated series that both change slowly look
     related, because they hold few independent values. A slowly changing column is cleared if its
-    steps from row to row go with the points' steps, if it accounts for far more than it does with
-    the points rotated, or if the table is merely sorted.
+    steps from row to row go with the points' steps, or if the table is merely sorted.
     """
     if not is_serial(points):
         return ()
@@ -54,23 +52,29 @@ def slow_columns(points: Floats, covariates: Sequence[Covariate]) -> tuple[str, 
     slow: list[Covariate] = []
     for block in blocks(len(covariates), _BLOCK_COLUMNS):
         suspects = _without_agreeing_steps(points, covariates[block], FEW_PAIRS, level)
-        suspects = [c for c in suspects if _changes_slowly(c.codes) and not _sorts_the_rows(c)]
+        suspects = [
+            c for c in suspects if _changes_slowly(c.codes) and not _sorts_the_rows(c, points)
+        ]
         suspects = _without_agreeing_steps(points, suspects, 4 * FEW_PAIRS, level)
         slow += _without_agreeing_steps(points, suspects, len(points), level)
-    if not slow:
-        return ()
     rows = subsample(len(points), ROWS)
-    keys = [c.codes[rows] for c in covariates if _sorts_the_rows(c)]
-    some, slow = centred(_narrowed(points[rows])), [c.select(rows) for c in slow]
+    keys = [c.codes[rows] for c in covariates if _is_sort_key(c.codes)]
+    some, slow = (
+        centred(reduced(points[rows], DIMENSIONS, np.random.default_rng(0))),
+        [c.select(rows) for c in slow],
+    )
+    if not (slow and is_serial(some)):  # sorting would still show on these few rows
+        return tuple(own.name for own in slow)
     classes = functools.cache(lambda: _classes(some, keys))
-    names = []
-    for block in blocks(len(slow), _BLOCK_COLUMNS):
-        design = make_design(slow[block])
-        cleared = _beats_rotations(some, design)
-        for covariate, clear in zip(slow[block], cleared, strict=True):
-            if not (clear or _follows_sorting(some, covariate, classes)):
-                names.append(covariate.name)
-    return tuple(names)
+    return tuple(own.name for own in slow if not _follows_sorting(some, own, classes))
+
+
+def block_length(points: Floats) -> int:
+    """How many neighbouring rows to take as one: twice the lag at which they stop being alike."""
+    lag, total = 1, np.vdot(points, points)
+    while lag < len(points) and np.vdot(points[lag:], points[:-lag]) > LEAST_CORRELATION * total:
+        lag *= 2
+    return max(min(2 * lag, len(points) // FEWEST_BLOCKS), 1)
 
 
 def _without_agreeing_steps(
@@ -100,12 +104,14 @@ def _changes_slowly(codes: Ints) -> bool:
     return bool(beyond > max(LEAST_CORRELATION * (1 - by_chance), noise))
 
 
-def _sorts_the_rows(covariate: Covariate) -> bool:
-    """A smooth series may only rise too, but its steps change slowly, as a sort key's do not."""
-    if not _is_sort_key(covariate.codes):
+def _sorts_the_rows(covariate: Covariate, points: Floats) -> bool:
+    """A slow series may only rise too. But then its steps are smooth, or the points pass it by."""
+    codes = covariate.codes.astype(np.intp)
+    if not _is_sort_key(codes):
         return False
-    if covariate.values is None:
-        return True
+    if covariate.values is None or np.median(np.diff(covariate.values)) == 0:
+        starts = np.append(False, codes[1:] != codes[:-1])
+        return _are_jumps(points, np.flatnonzero(starts), starts.cumsum())
     with np.errstate(invalid="ignore", over="ignore"):
         steps = np.diff(covariate.values / (np.abs(covariate.values).max() or 1))
         varying = steps - steps.mean()
@@ -118,20 +124,6 @@ def _is_sort_key(codes: Ints) -> bool:
     runs = np.bincount(codes[np.append(True, codes[1:] != codes[:-1])])
     bins, scattered = np.count_nonzero(runs), np.count_nonzero(runs > 1)
     return bool(bins > 1 and scattered <= (bins > FEW_VALUES))
-
-
-def _narrowed(points: Floats) -> Floats:
-    if points.shape[1] <= DIMENSIONS:
-        return points
-    narrow: Floats = points @ np.linalg.eigh(points.T @ points).eigenvectors[:, -DIMENSIONS:]
-    return narrow
-
-
-def _beats_rotations(points: Floats, design: Design) -> Bools:
-    offsets = np.linspace(0.1, 0.9, ROTATIONS) * len(points)
-    by_chance = np.max([design.explained(np.roll(points, int(by), 0)) for by in offsets], axis=0)
-    beats: Bools = design.explained(points) > BEYOND_ROTATIONS * by_chance
-    return beats
 
 
 def _follows_sorting(

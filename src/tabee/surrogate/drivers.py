@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabee.stats.arrays import Bools, Floats, Ints, blocks, centred, squared_norms
-from tabee.stats.bins import FEW_VALUES
+from tabee.stats.arrays import Floats, blocks, centred, squared_norms
 from tabee.stats.covariates import Covariate
 from tabee.stats.sampling import subsample
 from tabee.stats.significance import chance_of, robust_ratio
+from tabee.stats.units import Units
 from tabee.surrogate.design import Design, make_design
 
 ROWS = 4096  # these give a share to within about one point in a hundred
@@ -61,12 +61,12 @@ def find_drivers(
     covariates: Sequence[Covariate],
     *,
     full: Floats | None = None,
-    units: Ints | None = None,
+    units: Units | None = None,
 ) -> tuple[Driver, ...]:
     """The drivers of `points`, of shape (rows, dimensions), in the order of their selection.
 
     full: the points in all their dimensions, if `points` are only their principal components.
-    units: equal numbers for the rows that repeat one vector, which are not independent evidence.
+    units: the rows that are not independent evidence. The tests are cluster-robust.
     """
     target = _Target(points, full, units)
     if not covariates or not target.total:
@@ -104,7 +104,7 @@ def shares_alone(
     covariates: Sequence[Covariate],
     *,
     full: Floats | None = None,
-    units: Ints | None = None,
+    units: Units | None = None,
 ) -> Floats:
     """The share of the variance that each column accounts for by itself, as in `Driver.alone`."""
     target = _Target(points, full, units)
@@ -114,19 +114,16 @@ def shares_alone(
 
 
 class _Target:
-    """The centred points on the rows that are used, and which of those rows share a vector."""
+    """The centred points on the rows that are used, and their units."""
 
-    def __init__(self, points: Floats, full: Floats | None, units: Ints | None) -> None:
+    def __init__(self, points: Floats, full: Floats | None, units: Units | None) -> None:
         self.rows = subsample(len(points), ROWS)
         self.points = centred(points[self.rows])
         if full is not None and full.shape[1] > points.shape[1]:
             self.points = np.hstack([self.points, _remainder(self.points, full[self.rows])])
         self.scatter = self.points.T @ self.points
         self.total = float(np.trace(self.scatter))
-        self.units = None
-        if units is not None:
-            distinct, numbers = np.unique(units[self.rows], return_inverse=True)
-            self.units = numbers if len(distinct) < len(numbers) else None
+        self.units = units.select(self.rows) if units and units.coarsest.matter else None
 
     def adjusted(self, explained: Floats, chance: Floats) -> Floats:
         """Adjusted R², from a sum of squares and the share that chance would account for."""
@@ -158,12 +155,14 @@ class _SingleFits:
         self.bin_sums, self.value_sums = design.indicators @ points, design.within @ points
         # Each row's squared length gives the observed variance, and their mean the expected one.
         sizes = np.column_stack([squared_norms(points), np.full(rows, target.total / rows)])
-        bins, values = _variances(design, sizes, None)
-        if target.units is not None:
-            repeated = _variances(design, sizes, target.units)
-            free = _names_the_vectors(design, target.units)
-            bins = np.where(free[design.owners, None], bins, repeated[0])
-            values = np.where(free[:, None], values, repeated[1])
+        bins, values = _variances(design, sizes)
+        if target.units:
+            tested_on = [target.units.of_column(own.name) for own in covariates]
+            for units in (own for own in {*tested_on} if len(own) < rows):
+                robust = _variances(design, sizes, units)
+                theirs = np.array([own is units for own in tested_on])[:, None]
+                bins = np.where(theirs[design.owners], robust[0], bins)
+                values = np.where(theirs, robust[1], values)
         others = 1 - design.counts / rows
         statistics = design.by_column(others * robust_ratio(self.bin_sums, *bins.T))
         statistics += robust_ratio(self.value_sums, *values.T)
@@ -174,7 +173,7 @@ class _SingleFits:
         self.shares = target.adjusted(explained + squared_norms(self.value_sums), self.chance)
 
 
-def _variances(design: Design, sizes: Floats, units: Ints | None) -> tuple[Floats, Floats]:
+def _variances(design: Design, sizes: Floats, units: Units | None = None) -> tuple[Floats, Floats]:
     """The variance of each bin's and each value's sum, if the units' vectors were unrelated.
 
     It is Σ (the centred feature's sum over a unit)² × (the unit's size), for each column of sizes.
@@ -186,26 +185,15 @@ def _variances(design: Design, sizes: Floats, units: Ints | None) -> tuple[Float
     if units is None:
         bins = (1 - 2 * share) * (design.indicators @ sizes) + share**2 * (np.ones(rows) @ sizes)
         return bins, np.square(design.within) @ sizes
-    members = csr_array((np.ones(rows), units, np.arange(rows + 1)))
-    copies = np.bincount(units)[:, None]
+    copies = units.sizes[:, None]
+    if units.are_stretches:  # a sum over one may cancel, yet it is no more than one row's worth
+        return _variances(design, sizes * copies[units.labels])
+    members = csr_array((np.ones(rows), units.labels, np.arange(rows + 1)))
     sizes, cells = members.T @ sizes / copies, design.indicators @ members
     cross = cells @ (copies * sizes)
     np.square(cells.data, out=cells.data)
     bins = cells @ sizes - 2 * share * cross + share**2 * (copies**2 * sizes).sum(axis=0)
     return bins, np.square(design.within @ members) @ sizes
-
-
-def _names_the_vectors(design: Design, units: Ints) -> Bools:
-    """Mask of the columns in which most rows have a level with one repeated vector of its own.
-
-    Such a column is what was embedded, like a job title. Its repeats are the evidence for that.
-    """
-    copies = np.bincount(units)[units]
-    sums = design.indicators @ np.column_stack([units, units**2, copies]).astype(float)
-    one_unit = sums[:, 1] * design.counts == sums[:, 0] ** 2
-    own = one_unit & (sums[:, 2] == design.counts**2) & (design.counts > 1)
-    many = design.by_column(own.astype(float)) > FEW_VALUES  # a few could be a coincidence
-    return many & (design.by_column(own * design.counts) > len(units) / 2)
 
 
 def _screen(target: _Target, covariates: Sequence[Covariate]) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from tabee.model.model import UNASSIGNED
+from tabee.model.grouping import UNASSIGNED
 from tabee.results.maps import Map
 from tabee.results.summary import Summary
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tabee.checks.drift.run import DriftResult, Lacking
 from tabee.columns.values import visible
 from tabee.errors import counted, listing, option
-from tabee.model.sample import MAP_ROWS
+from tabee.model.map_sample import MAP_ROWS
 from tabee.results.findings import Finding
 from tabee.views import drift_findings, page, points
 from tabee.views.findings import MOST_SHOWN, briefly, by_advice, folded_texts, full_text, worded

@@ -100,8 +100,4 @@ class Case:
     def as_clustered(self, batch: Batch) -> Floats:
         """Some rows' points in the space of the cohorts, and so less any controlled effect."""
         assert self.explained is not None
-        model = self.explained.model
-        vectors = model.controlled(batch).vectors
-        assert vectors is not None
-        space = model.require_geometry("the audit").space
-        return space.place(vectors.read(slice(0, len(batch))))[0]
+        return self.explained.model.points(batch)

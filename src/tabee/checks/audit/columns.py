@@ -67,7 +67,7 @@ def _keeps_effect(case: Case, own: Feature) -> bool:
     sizes = np.bincount(own.levels)
     means = group_sums(case.sample.target.views()[0], own.levels, len(sizes)) / sizes[:, None]
     model = case.model
-    return model.probe.recover(means[own.levels[model.probed]]) >= thresholds.EFFECT_KEPT
+    return model.probe().recover(means[own.levels[model.probed]]) >= thresholds.EFFECT_KEPT
 
 
 def dominant_column(case: Case) -> Iterator[DominantColumn]:
@@ -96,7 +96,7 @@ def dominant_column(case: Case) -> Iterator[DominantColumn]:
 
 def row_order(case: Case) -> Iterator[RowOrder]:
     model, orders = case.model, _orders(case)
-    recovered = {name: model.recover(order, model.probe) for name, order in orders.items()}
+    recovered = {name: model.recover(order, model.probe()) for name, order in orders.items()}
     suspects = [name for name, value in recovered.items() if value >= thresholds.ORDER_MARGIN]
     if not suspects or not case.features:
         return

@@ -8,7 +8,7 @@ import numpy as np
 from tabee.checks.audit import thresholds
 from tabee.checks.audit.case import Case
 from tabee.checks.audit.flaws import GroupGap, Sensitive
-from tabee.checks.audit.losses import are_flags, exceeds, mean_of
+from tabee.checks.audit.losses import Weighed, are_flags, exceeds, mean_of
 from tabee.columns.labels import bin_labels
 from tabee.columns.readings import Column
 from tabee.probing.features import Feature
@@ -67,7 +67,7 @@ def _auc(case: Case, own: Feature) -> float | None:
         classes = np.column_stack([own.numbers > median, own.numbers <= median]).astype(float)
         if not classes[:, 0].any():
             return None
-    return case.model.probe.auc(classes[case.model.probed])
+    return case.model.probe(own.name).auc(classes[case.model.probed])
 
 
 def group_gap(case: Case) -> Iterator[GroupGap]:
@@ -109,7 +109,7 @@ def _groups(case: Case, column: Column) -> dict[Bin, Bools]:
 
 def _metrics(
     case: Case, groups: dict[Bin, Bools]
-) -> tuple[dict[str, dict[Bin, Floats]], Bin | None]:
+) -> tuple[dict[str, dict[Bin, Weighed]], Bin | None]:
     """By metric and group, the values to average; and the positive one of two classes."""
     assert case.outcomes is not None
     assert case.explained is not None
@@ -130,19 +130,20 @@ def _metrics(
             "recall": (selected, positive),
             "selection rate": (selected, everyone),
         }
-    metrics = {
-        metric: {
-            group: values[rows & among] for group, rows in groups.items() if (rows & among).any()
+    sides = np.argmax([*groups.values(), everyone], axis=0)
+    metrics = {}
+    for metric, (values, among) in events.items():
+        weighed = case.outcomes.weighed(values, sides)
+        metrics[metric] = {
+            g: weighed[own & among] for g, own in groups.items() if (own & among).any()
         }
-        for metric, (values, among) in events.items()
-    }
     return metrics, label
 
 
-def _widest_gap(by_group: dict[Bin, Floats], z: float) -> tuple[Bin, Bin] | None:
+def _widest_gap(by_group: dict[Bin, Weighed], z: float) -> tuple[Bin, Bin] | None:
     """The higher and the lower group, of the pair whose means surely differ by most."""
     gaps = {
-        (high, low): ours.mean() - theirs.mean()
+        (high, low): ours.values.mean() - theirs.values.mean()
         for high, ours in by_group.items()
         for low, theirs in by_group.items()
         if exceeds(ours, theirs, z)

@@ -1,6 +1,6 @@
 """Checks on the shape of the embedding."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from tabee.backends.sampling import rows_at
 from tabee.checks.audit import thresholds
 from tabee.checks.audit.case import Case
-from tabee.checks.audit.entities import lookup_keys
 from tabee.checks.audit.flaws import (
     Collapse,
     MissingApart,
@@ -19,6 +18,8 @@ from tabee.checks.audit.flaws import (
     UnusedDimensions,
 )
 from tabee.clustering.space import FENCE
+from tabee.model.keys import decides
+from tabee.options import MAX_K
 from tabee.results.cohorts import Evidence
 from tabee.results.contrast import two_sided_evidence
 from tabee.stats.reduction import reduced
@@ -52,11 +53,16 @@ def shared_vectors(case: Case) -> Iterator[SharedVectors]:
     inside, vector = case.model.inside, case.model.vectors
     first = np.unique(vector, return_index=True)[1][vector]
     differs = {
-        name: own.codes[inside] != own.codes[inside][first] for name, own in case.features.items()
+        name: own.codes[inside] != own.codes[inside][first]
+        for name, own in case.features.items()
+        if name not in case.sensitive
     }
     different = np.any([np.zeros(len(vector)), *differs.values()], axis=0)
-    for levels in lookup_keys(case):  # the rows of one key are meant to share a vector
-        different &= levels != levels[first]
+    dependence, keys = case.model.dependence, case.model.units.labels[inside]
+    if dependence.lookup:  # the rows of one key are meant to share a vector
+        different &= keys != keys[first]
+    elif _is_function_of([name for name, own in differs.items() if not own.any()], case):
+        return
     mixed = np.bincount(vector, different) > 0
     share = float(mixed[vector].mean())
     # Misaligned rows share the vectors of true duplicates, which `no_signal` already reports.
@@ -69,6 +75,19 @@ def shared_vectors(case: Case) -> Iterator[SharedVectors]:
             len(vector),
             len(mixed),
         )
+
+
+def _is_function_of(names: Sequence[str], case: Case) -> bool:
+    """Whether these columns give each vector, and are many. Then the others were just no inputs."""
+    inside, vectors = case.model.inside, case.model.vectors
+    if not names or (2 * len(names) < len(case.features) and vectors.max() < MAX_K):
+        return False
+    features = (case.features[name] for name in names)
+    values = [
+        own.unpooled if own.numbers is None else np.nan_to_num(own.numbers) for own in features
+    ]
+    rows = np.unique(np.column_stack(values)[inside], axis=0, return_inverse=True)[1].ravel()
+    return decides(rows, vectors) and decides(vectors, rows)
 
 
 def lost_variance(case: Case) -> Iterator[Collapse]:

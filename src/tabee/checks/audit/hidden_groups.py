@@ -66,7 +66,9 @@ def _is_judged(case: Case, result: Explained, group: Bools, labels: Ints) -> boo
     cohorts = [*compress(result.summary.cohorts, group)]
     # The rows of one customer are one piece of evidence, however many they are.
     sampled = group[labels]
-    distinct = len(np.unique(case.model.units[sampled])) / sampled.sum() if sampled.any() else 1
+    distinct = (
+        len(case.model.units.coarsest.select(sampled)) / sampled.sum() if sampled.any() else 1
+    )
     least = FAR_GROUP_ROWS if cohorts[0].pocket else thresholds.GROUP_ROWS
     return bool(distinct * sum(cohort.size for cohort in cohorts) >= least)
 
@@ -87,7 +89,7 @@ def _a_rule_tells(case: Case, one: Bools, other: Bools) -> bool:
     assert case.explained is not None
     schema = case.explained.model.schema
     prepared = prepare(schema.columns, schema.with_flags(case.model.batch.select(rows).table))
-    rules = fit_rules(prepared, sides.astype(np.intp), 2, units=case.model.units[rows])
+    rules = fit_rules(prepared, sides.astype(np.intp), 2, units=case.model.individuals.select(rows))
     return any(
         abs(rule.matches[sides].mean() - rule.matches[~sides].mean()) >= MODERATE
         for rule in rules

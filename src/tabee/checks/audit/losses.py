@@ -1,6 +1,6 @@
 """A downstream model's loss on each row, from the user's errors or predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,8 @@ from tabee.inputs.arrow import as_floats, decoded
 from tabee.inputs.matching import comparable
 from tabee.model.rows import HELD_ROWS
 from tabee.probing.evaluation import Evaluation, held_out, numbers_of
-from tabee.stats.arrays import Floats
+from tabee.stats.arrays import Bools, Floats, Ints
+from tabee.stats.units import Units
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,29 @@ class Outcomes:
     batch: Batch
     losses: Floats
     calls: Floats | None
+    units: Units
+
+    def weighed(self, values: Floats, sides: Ints | None = None) -> "Weighed":
+        """Units mislead a comparison only as far as its `sides` are alike within them too."""
+        codes = np.searchsorted(np.quantile(values, [0.25, 0.5, 0.75]), values)
+        weights = (self.units.weights(own) for own in (codes, codes if sides is None else sides))
+        worth = [np.ones(len(values)) if own is None else own for own in weights]
+        return Weighed(values, 1 / np.maximum(*worth))
+
+
+@dataclass(frozen=True, eq=False)
+class Weighed:
+    """Values to average, each with the design effect of its unit."""
+
+    values: Floats
+    inflation: Floats
+
+    def __getitem__(self, rows: Bools) -> "Weighed":
+        return Weighed(self.values[rows], self.inflation[rows])
+
+    @property
+    def effective_rows(self) -> float:
+        return float(len(self.values) / self.inflation.mean())
 
 
 @dataclass(frozen=True)
@@ -43,31 +67,30 @@ class Mean:
     is_rate: bool
 
 
-def mean_of(values: Floats, is_rate: bool) -> Mean:
+def mean_of(sample: Weighed, is_rate: bool) -> Mean:
     """The interval is Wilson's for a rate, and the normal one for a loss."""
-    from scipy.stats import binomtest
+    from scipy.special import ndtri
 
-    mean, rows = float(values.mean()), len(values)
+    mean, reach = float(sample.values.mean()), ndtri(0.975) ** 2 / sample.effective_rows
+    middle, half = mean, np.sqrt(reach * sample.values.var())
     if is_rate:
-        low, high = binomtest(int(values.sum()), rows).proportion_ci(method="wilson")
-    else:
-        half = float(1.96 * values.std() / np.sqrt(rows))
-        low, high = mean - half, mean + half
-    return Mean(mean, float(low), float(high), rows, is_rate)
+        middle, half = (mean + reach / 2) / (1 + reach), np.hypot(half, reach / 2) / (1 + reach)
+    return Mean(mean, float(middle - half), float(middle + half), len(sample.values), is_rate)
 
 
 def are_flags(losses: Floats) -> bool:
     return bool(np.isin(losses, (0, 1)).all())
 
 
-def exceeds(ours: Floats, others: Floats, z: float, factor: float = thresholds.WORSE) -> bool:
-    """Whether our mean is `factor` times the others', and above it by `z` standard errors."""
-    if min(len(ours), len(others)) < thresholds.ERROR_ROWS:
+def exceeds(ours: Weighed, others: Weighed, z: float) -> bool:
+    """Whether our mean is much above the others', and by `z` standard errors."""
+    if min(len(ours.values), len(others.values)) < thresholds.ERROR_ROWS:
         return False
-    excess = ours.mean() - others.mean()
+    excess = ours.values.mean() - others.values.mean()
     # The larger variance serves both sides, since losses are skewed.
-    error = np.sqrt(max(ours.var(), others.var()) * (1 / len(ours) + 1 / len(others)))
-    return bool(excess > z * error and excess > (factor - 1) * abs(others.mean()))
+    variance = max(ours.values.var(), others.values.var())
+    error = np.sqrt(variance * (1 / ours.effective_rows + 1 / others.effective_rows))
+    return bool(excess > max(z * error, (thresholds.WORSE - 1) * abs(others.values.mean())))
 
 
 def read_outcomes(data: Data, sample: Evaluation) -> Outcomes:
@@ -88,8 +111,11 @@ def read_outcomes(data: Data, sample: Evaluation) -> Outcomes:
             f"no row has an error or a prediction to judge. Check {option('errors')}, "
             f"{option('predictions')} and {option('test')}."
         )
+    batch, model = batch.select(known), sample.models[0]
+    points = model.points_of(batch) if model.dependence.copies else None
+    units = replace(model.dependence.units(batch, points).coarsest, are_stretches=False, other={})
     return Outcomes(
-        batch.select(known), losses[known].astype(float), None if calls is None else calls[known]
+        batch, losses[known].astype(float), None if calls is None else calls[known], units
     )
 
 

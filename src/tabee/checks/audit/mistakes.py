@@ -9,13 +9,13 @@ from tabee.backends.sampling import row_uniform
 from tabee.checks.audit import thresholds
 from tabee.checks.audit.case import Case
 from tabee.checks.audit.flaws import ErrorCohort, ErrorSlice, HighLoss
-from tabee.checks.audit.losses import are_flags, exceeds, mean_of
+from tabee.checks.audit.losses import Outcomes, are_flags, exceeds, mean_of
 from tabee.checks.audit.slices import worst_slice
 from tabee.model.sample import SAMPLE_ROWS
 from tabee.results.conditions import Filter, shares_of
 from tabee.results.quotes import Where
 from tabee.rules import wording
-from tabee.stats.arrays import Bools, Floats
+from tabee.stats.arrays import Bools
 from tabee.stats.sampling import subsample
 from tabee.stats.significance import ALPHA
 
@@ -33,7 +33,8 @@ def error_cohort(case: Case) -> Iterator[HighLoss]:
     z = max(-ndtri(ALPHA / (MOST_SLICES + len(cohorts))), thresholds.LEAST_Z)
     schema = case.explained.model.schema
     columns, cells = schema.columns, replace(batch, table=schema.with_flags(batch.table))
-    held_out = row_uniform(batch.row_numbers, case.sample.seed) < 0.5
+    weighed = case.outcomes.weighed(losses)
+    held_out = _held_out(case.outcomes, case.sample.seed)
     left = np.ones(len(losses), bool)
     for _ in range(MOST_SLICES):
         rows = np.flatnonzero(left & ~held_out)
@@ -42,14 +43,14 @@ def error_cohort(case: Case) -> Iterator[HighLoss]:
         if predicate is None:
             break
         inside = predicate.mask(cells.table)
-        if not _is_worse(losses[held_out], inside[held_out], left[held_out], z):
+        if not _is_worse(case.outcomes, inside, held_out, left, z):
             break
         bad = losses[held_out] > losses[held_out].mean()
         figures = shares_of(
             np.sum(bad & inside[held_out]), inside[held_out].sum(), bad.sum(), len(bad)
         )
         rule = Filter(predicate, wording.text(predicate), *figures)
-        ours, rest = (mean_of(losses[held_out & side], flags) for side in (inside, ~inside))
+        ours, rest = (mean_of(weighed[held_out & side], flags) for side in (inside, ~inside))
         named = case.origins_of(leaf.column for leaf in predicate.conditions)
         yield ErrorSlice("warning", named, ours, rest, rule, int(inside.sum()))
         left &= ~inside
@@ -57,16 +58,24 @@ def error_cohort(case: Case) -> Iterator[HighLoss]:
     for number, cohort in enumerate(cohorts):
         inside = labels == number
         is_new = 2 * np.abs(losses[inside & left]).sum() > np.abs(losses[inside]).sum()
-        if is_new and _is_worse(losses, inside, left, z):
-            ours, rest = (mean_of(losses[side], flags) for side in (inside, ~inside))
+        if is_new and _is_worse(case.outcomes, inside, np.ones(len(left), bool), left, z):
+            ours, rest = (mean_of(weighed[side], flags) for side in (inside, ~inside))
             named = cohort.rule.columns if cohort.rule else ()
             described = Where(cohort.rule.predicate, cohort.size) if cohort.rule else None
             yield ErrorCohort("warning", named, ours, rest, cohort.label, described)
 
 
-def _is_worse(losses: Floats, inside: Bools, left: Bools, z: float) -> bool:
+def _held_out(outcomes: Outcomes, seed: int) -> Bools:
+    """Half of the rows; and whole units, if those say much of a row's loss."""
+    numbers = outcomes.batch.row_numbers
+    if 2 * outcomes.weighed(outcomes.losses).effective_rows < len(numbers):
+        return outcomes.units.folds(2, seed) > 0
+    return row_uniform(numbers, seed) < 0.5
+
+
+def _is_worse(outcomes: Outcomes, inside: Bools, judged: Bools, left: Bools, z: float) -> bool:
     """Whether rows do worse than all others, and also among those that no finding covers yet."""
+    losses = outcomes.weighed(outcomes.losses, inside.astype(np.intp))
     return all(
-        exceeds(losses[among & inside], losses[among & ~inside], z)
-        for among in (left, np.ones(len(left), bool))
+        exceeds(losses[own & inside], losses[own & ~inside], z) for own in (judged & left, judged)
     )

@@ -28,7 +28,7 @@ def sentinel(case: Case) -> Iterator[Sentinel]:
     points = case.as_clustered(case.model.batch)[inside]
     narrow = reduced(points, KMEANS_DIMENSIONS, np.random.default_rng(0))
     covariates = [Covariate(name, rows.astype(np.intp)) for (_, name), rows in flags.items()]
-    alone = shares_alone(narrow, covariates, full=points, units=case.model.units[inside])
+    alone = shares_alone(narrow, covariates, full=points, units=case.model.units.select(inside))
     by_value: dict[float, dict[str, float]] = {}
     for share, (value, name) in sorted(zip(alone.tolist(), flags, strict=True), reverse=True):
         if share >= thresholds.SENTINEL_INFO:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.checks.audit import thresholds
-from tabee.checks.audit.losses import exceeds
+from tabee.checks.audit.losses import Weighed, exceeds
 from tabee.columns.readings import Column
 from tabee.probing.features import feature, tree_matrix
 from tabee.probing.prediction import MOST_TREE_LEVELS
@@ -35,11 +35,12 @@ def worst_slice(columns: Sequence[Column], table: pa.Table, losses: Floats) -> P
     if not rules:
         return None
     best = max(rules, key=lambda rule: _correlation(rule, losses))
+    plain = Weighed(losses, np.ones(len(losses)))
     sharper = [
         rule
         for rule in rules
         if _correlation(rule, losses) >= NEARLY_BEST * _correlation(best, losses)
-        and exceeds(losses[rule.matches], losses[best.matches & ~rule.matches], thresholds.LEAST_Z)
+        and exceeds(plain[rule.matches], plain[best.matches & ~rule.matches], thresholds.LEAST_Z)
     ]
     return max([best, *sharper], key=lambda rule: losses[rule.matches].mean()).predicate
 

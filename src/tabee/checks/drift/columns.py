@@ -36,7 +36,9 @@ SAME_FACTOR, HUGE_FACTOR = 0.05, np.log(5)
 
 
 def absent_columns(sets: Sets) -> Iterator[Change]:
-    origins = dict.fromkeys(column.reading.origin for column in sets.model.schema.columns)
+    origins = dict.fromkeys(
+        c.reading.origin for c in sets.model.schema.columns if not c.reading.count_of
+    )
     present = {own.origin for own in sets.columns}
     for name in (name for name in origins if name not in present):
         yield AbsentColumn("error", (name,), size=1)

@@ -6,12 +6,13 @@ import numpy as np
 
 from tabee.checks.drift import thresholds
 from tabee.checks.drift.changes import Change, OtherWidth, SameRowsMoved, SimilarRowsMoved
-from tabee.checks.drift.regions import describe, typical_distance
+from tabee.checks.drift.regions import describe
 from tabee.checks.drift.sets import Sets, SharedColumn
 from tabee.stats.arrays import Bools, Floats, Ints, group_sums, squared_norms
+from tabee.stats.copies import typical_distance
 from tabee.stats.neighbours import nearest_and_distance
 from tabee.stats.reduction import reduced
-from tabee.stats.repeats import units
+from tabee.stats.units import Units
 
 MATCHED_COLUMNS = 24  # the ones that say most of the vectors; more would only blur the matches
 EFFECT_DIMENSIONS = 4  # of each column's effect; a number's is a curve, which needs few
@@ -40,7 +41,7 @@ def mapping_change(sets: Sets, changes: Sequence[Change]) -> Iterator[Change]:
         old, new = (rows[same & usable[sets.aligned[1]]] for rows in sets.aligned)
         yield from _of_same_rows(sets, old, new)
     else:
-        yield from _of_similar_rows(*sets.points, columns, usable)
+        yield from _of_similar_rows(*sets.points, columns, usable, sets.units.new)
 
 
 def _same_rows(columns: Sequence[SharedColumn], old: Ints, new: Ints) -> Bools | None:
@@ -72,7 +73,7 @@ def _of_same_rows(sets: Sets, old: Ints, new: Ints) -> Iterator[Change]:
 
 
 def _of_similar_rows(
-    old: Floats, new: Floats, columns: Sequence[SharedColumn], usable: Bools
+    old: Floats, new: Floats, columns: Sequence[SharedColumn], usable: Bools, units: Units
 ) -> Iterator[Change]:
     """Match each new row with its most similar old row and its most similar new one.
 
@@ -82,14 +83,15 @@ def _of_similar_rows(
     from scipy.special import ndtri
 
     old_features, new_features = _matching_features(old, columns)
-    distinct = np.unique(units(new))
-    rows = np.random.default_rng(0).permutation(distinct[usable[distinct]])[: len(old)]
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(usable))[: len(old)]
     if len(rows) < FEWEST_PAIRS:
         return
     queries = rows[:QUERIES]
-    own, own_gap = nearest_and_distance(new_features[queries], new_features[rows], (queries, rows))
+    own, own_gap = nearest_and_distance(
+        new_features[queries], new_features[rows], (units.labels[queries], units.labels[rows])
+    )
     other, other_gap = nearest_and_distance(new_features[queries], old_features)
-    fair = other_gap <= own_gap
+    fair = (other_gap <= own_gap) & (units.labels[rows[own]] != units.labels[queries])
     if fair.sum() < FEWEST_PAIRS:
         return
     scale = typical_distance(old)
@@ -99,7 +101,8 @@ def _of_similar_rows(
     )
     farther = (across - within).clip(-1, 1)
     # Two rows are often each other's match, so they are worth one.
-    error = farther.std() * np.sqrt(2 / len(farther))
+    judged = units.select(queries[fair])
+    error = np.sqrt(2) * judged.error_of_sum(farther - farther.mean()) / len(farther)
     if farther.mean() <= max(thresholds.LEAST_REMAPPED, -ndtri(thresholds.MAPPING_ALPHA) * error):
         return
     size = float(max(2 * (farther > 0).mean() - 1, farther.mean()))

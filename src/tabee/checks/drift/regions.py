@@ -13,9 +13,9 @@ from tabee.results.cohorts import Cohort
 from tabee.results.conditions import Rule
 from tabee.results.quotes import Where
 from tabee.results.subgroups import find_subgroup
-from tabee.stats.arrays import Bools, Floats
+from tabee.stats.arrays import Bools
+from tabee.stats.copies import typical_distance
 from tabee.stats.neighbours import nearest_and_distance
-from tabee.stats.repeats import fingerprints, units
 
 MOST_COHORTS_NAMED = 3
 
@@ -41,17 +41,13 @@ def new_region(sets: Sets) -> Iterator[Change]:
     if sets.points is None:
         return
     old, new = sets.points
-    # A vector's copies do not count as its neighbours, or every new customer would look far out.
-    _, firsts, vector = np.unique(fingerprints(old), return_index=True, return_inverse=True)
-    independent = len(np.unique(units(old))) == len(old)
-    places = old if independent else old[firsts]
-    among = nearest_and_distance(places, places, (np.arange(len(places)),) * 2)[1]
-    among = among if independent else among[vector]
+    # A unit's own rows do not count as its neighbours, or every new customer would look far out.
+    among = nearest_and_distance(old, old, (sets.units.old.labels,) * 2)[1]
     reach = max(
         thresholds.EMPTY_REACH * float(np.quantile(among, 1 - thresholds.LONELY_SHARE)),
         thresholds.SAME_VECTOR * typical_distance(old),
     )
-    outside = nearest_and_distance(new, places)[1] > reach
+    outside = nearest_and_distance(new, old)[1] > reach
     sides = (np.bincount(~own, minlength=2).astype(float) for own in (among > reach, outside))
     # The samples hold fewer copies of each vector than all the rows do.
     sampled = max(len(old) / sets.old_rows, len(new) / sets.source.rows)
@@ -62,12 +58,6 @@ def new_region(sets: Sets) -> Iterator[Change]:
     rule = describe(sets, outside)
     named, rows = rule.columns if rule else (), tuple(sets.sample.row_numbers[outside].tolist())
     yield NewRegion("warning", named, before, now, rows, rule, size=now - before, novel=outside)
-
-
-def typical_distance(points: Floats) -> float:
-    """The median distance between two random rows."""
-    distances = np.linalg.norm(points - np.random.default_rng(0).permutation(points), axis=1)
-    return float(np.median(distances) or distances.mean() or 1)
 
 
 def describe(sets: Sets, marked: Bools) -> Rule | None:

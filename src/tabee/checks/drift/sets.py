@@ -10,12 +10,16 @@ from tabee.checks.drift import thresholds
 from tabee.checks.drift.histograms import Histograms
 from tabee.columns.readings import Column, with_flags
 from tabee.model.count import count, label
-from tabee.model.model import UNASSIGNED, Model
-from tabee.model.sample import MAP_ROWS, MapSample, comparable_points, sample_size
+from tabee.model.grouping import UNASSIGNED
+from tabee.model.map_sample import MAP_ROWS, MapSample, comparable_points
+from tabee.model.model import Model
+from tabee.model.sample import sample_size
+from tabee.options import MAX_K
 from tabee.results.scorecard import Scorecard
 from tabee.stats.arrays import Bools, Floats, Ints, group_sums
 from tabee.stats.bins import MAX_LEVELS, Levels
-from tabee.stats.repeats import Repeats, fingerprints
+from tabee.stats.copies import copies
+from tabee.stats.units import Units
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +66,29 @@ class SharedColumn(Variable):
 
 
 @dataclass(frozen=True, eq=False)
+class BothUnits:
+    """The units of each sample. They add noise only as far as they do not recur in both sets.
+
+    turnover: the share of the new rows whose units the explained rows lacked.
+    """
+
+    old: Units
+    new: Units
+    turnover: float
+
+    def inflation(self, old_codes: Ints, new_codes: Ints, name: str = "") -> float:
+        """The design effect of a variable with these codes in each sample."""
+        sides = zip((self.old, self.new), (old_codes, new_codes), strict=True)
+        effect = max(units.of_column(name).design_effect(codes) for units, codes in sides)
+        return 1 + (effect - 1) * self.turnover
+
+
+@dataclass(frozen=True, eq=False)
 class Sets:
     """Both sets of rows. Counts are of all rows, and the rest is from a uniform sample of each.
 
     cohorts, points: None if they cannot be had for both sets. The explained rows' points are first.
     aligned: the places in each sample of the rows that have the same position in their tables.
-    inflation: as in `Histograms`, for a variable that follows from the vector.
     """
 
     model: Model
@@ -78,7 +99,12 @@ class Sets:
     cohorts: Variable | None
     points: tuple[Floats, Floats] | None
     aligned: tuple[Ints, Ints]
-    inflation: float
+    units: BothUnits
+
+    @property
+    def inflation(self) -> float:
+        """As in `Histograms`, for a variable that is constant on each unit."""
+        return 1 + max(self.units.old.fellows, self.units.new.fellows) * self.units.turnover
 
     @property
     def fitted_share(self) -> float:
@@ -90,7 +116,10 @@ def gather(card: Scorecard, k: int, drawn: MapSample, source: Source) -> Sets:
     """Count and sample the new rows. `source` may lack columns, and vectors of the right width."""
     model = card.model
     sample, uniform = source.sample(MAP_ROWS, model.options.seed), slice(drawn.uniform_rows)
-    present = set(sample.table.column_names)
+    # A key's number of rows says more of a batch's length than of its rows.
+    present = {*sample.table.column_names} - {
+        c.name for c in model.schema.columns if c.reading.count_of
+    }
     places = [j for j, c in enumerate(model.schema.with_target) if {*c.reading.sources} <= present]
     grouping = model.grouping if model.grouping and model.grouping.name in present else None
     columns = [model.schema.with_target[j] for j in places]
@@ -102,16 +131,18 @@ def gather(card: Scorecard, k: int, drawn: MapSample, source: Source) -> Sets:
     if counting.geometry and drawn.comparable is not None:
         points = drawn.comparable[uniform], comparable_points(sample, model)
     old_rows = int(card.sizes(k).sum())
-    repeats = _Repetition(drawn.points[uniform], points, old_rows, source.rows)
+    units = _both_units(model, drawn, sample, points, (old_rows, source.rows))
 
-    def variable(old: Floats, new: Floats, old_codes: Ints, new_codes: Ints) -> Variable:
-        inflation = repeats.inflation(old_codes, new_codes)
+    def variable(
+        old: Floats, new: Floats, old_codes: Ints, new_codes: Ints, name: str = ""
+    ) -> Variable:
+        inflation = units.inflation(old_codes, new_codes, name)
         return Variable(Histograms(old, new, inflation), old_codes, new_codes)
 
     shared = []
     for j, column in zip(places, columns, strict=True):
         codes = drawn.codes[j, uniform], column.encode(sample.table)
-        own = variable(card.tables[j].totals, totals[column.name], *codes)
+        own = variable(card.tables[j].totals, totals[column.name], *codes, column.name)
         shared.append(SharedColumn(own.counts, *codes, column))
     cohorts, partition = None, model.partition(k)
     sizes, labels = card.sizes(k).astype(float), partition.number(drawn.labels)[uniform]
@@ -133,7 +164,7 @@ def gather(card: Scorecard, k: int, drawn: MapSample, source: Source) -> Sets:
         cohorts,
         points,
         (aligned[0], aligned[1]),
-        repeats.inflation(),
+        units,
     )
 
 
@@ -153,36 +184,28 @@ def _counting_model(
     )
 
 
-class _Repetition:
-    """How much rows that repeat a vector, such as one customer's orders, add to the noise.
-
-    They add none as far as the same vectors recur in both sets.
-    """
-
-    def __init__(
-        self, mapped: Floats, points: tuple[Floats, Floats] | None, old_rows: int, new_rows: int
-    ) -> None:
-        self._sides: list[tuple[Repeats, Ints, int]] = []
-        self._turnover = 1.0
-        for own, rows in zip(points or [mapped], (old_rows, new_rows), strict=False):
-            if own.shape[1]:
-                self._sides.append((Repeats(own, rows), fingerprints(own), rows))
-        if points:
-            old, new = np.split(fingerprints(np.vstack(points)), [len(points[0])])
-            copies = np.unique(old, return_counts=True)[1]
-            self._turnover -= min(np.isin(new, old).sum() / len(new) / _repeated_share(copies), 1)
-
-    def inflation(self, *codes: Ints) -> float:
-        """The design effect of a variable with these codes in each sample, or else the largest."""
-        extra = 0.0
-        for side, (repeats, hashes, rows) in enumerate(self._sides):
-            if repeats.matter:
-                own = codes[side] if codes else np.unique(hashes, return_inverse=True)[1]
-                if (weights := repeats.weights(own)) is not None:
-                    copies = (1 / weights - 1).mean() * (rows - 1) / (len(own) - 1)
-                    extra = max(extra, float(copies))
-        return 1 + extra * self._turnover
-
-
-def _repeated_share(copies: Ints) -> float:
-    return float(max(copies[copies > 1].sum(), 1) / copies.sum())
+def _both_units(
+    model: Model,
+    drawn: MapSample,
+    new: Batch,
+    points: tuple[Floats, Floats] | None,
+    rows: tuple[int, int],
+) -> BothUnits:
+    """A slow change from one set to the next is drift, so the order of the rows is left out."""
+    uniform, dependence = slice(drawn.uniform_rows), replace(model.dependence, slow=())
+    old = Units.of(drawn.units[uniform], drawn.uniform_rows / rows[0])
+    known = None
+    if points:
+        known = np.split(copies(np.vstack(points)), [len(points[0])])
+        dependence = replace(dependence, copies=dependence.copies or len({*known[0]}) > MAX_K)
+    if drawn.keys is not None and (keys := dependence.fingerprints(new)) is not None:
+        known = [drawn.keys[uniform], keys]
+    turnover = 1.0
+    if known:
+        sizes = np.unique(known[0], return_counts=True)[1]
+        # Good and Turing: this share of fresh rows of the same units would be of sampled ones.
+        expected = max(sizes[sizes > 1].sum(), 1) / sizes.sum()
+        turnover -= min(np.isin(known[1], known[0]).mean() / expected, 1)
+    fresh = dependence.units(new, points[1] if points else None, rows[1])
+    listed = (dependence.with_listed_key(own, model.schema.columns) for own in (old, fresh))
+    return BothUnits(next(listed), next(listed), turnover)

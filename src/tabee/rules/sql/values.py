@@ -80,6 +80,9 @@ def value_of(reading: Reading, dialect: str) -> Sql:
         flat = name.replace("\n", "").replace("\t", "")
         if not name or visible(flat) != flat or (dialect == "spark" and "${" in name):
             raise refusal(reading, dialect, f"SQL cannot safely name {name!r}", "Rename it")
+    if reading.count_of:
+        key = [value_of(Reading(name, "category"), dialect) for name in reading.count_of]
+        return exp.Window(this=exp.Count(this=exp.Star()), partition_by=key)
     return _folded(reading, dialect) if reading.members else exp.column(reading.origin, quoted=True)
 
 

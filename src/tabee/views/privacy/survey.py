@@ -12,7 +12,7 @@ import pyarrow as pa
 from tabee.columns.readings import Column, Reading, with_flags
 from tabee.columns.terms import WORDS
 from tabee.inputs.arrow import decoded, to_numpy
-from tabee.model.sample import MapSample
+from tabee.model.map_sample import MapSample
 from tabee.results.scorecard import Scorecard
 from tabee.stats.arrays import Floats, Ints
 from tabee.stats.bins import FEW_VALUES, RARE_LEVEL_ROWS, Levels, Ranges

@@ -1,0 +1,140 @@
+"""Units: sets of rows that are not independent evidence, such as one customer's orders.
+
+A test is misled only by a column that is alike within units, as the vectors are. With an intraclass
+correlation ρ, each of a unit's m rows is worth 1 / (1 + ρ (m − 1)): Kish's design effect.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from tabee.stats.arrays import Bools, Floats, Ints, renumbered
+
+NEGLIGIBLE = 0.1  # dependence that inflates a test statistic by less than this share is ignored
+CONSTANT = 0.95  # the intraclass correlation from which a column is the same on a unit's rows
+FEWEST_PAIRS = 20  # of rows, to show that they agree
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """The unit of each sampled row.
+
+    labels: numbered from 0, with none left out.
+    sampled: the share of all rows that these are, which hides the true size of each unit.
+    are_stretches: they are runs of a slow series, too few to estimate ρ from, so it is taken as 1.
+    other: the columns that are tested on other units than these, by name.
+    """
+
+    labels: Ints
+    sampled: float = 1
+    are_stretches: bool = False
+    other: dict[str, "Units"] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, labels: Ints, sampled: float = 1) -> "Units":
+        """From any numbers that are equal within a unit."""
+        return cls(np.unique(labels, return_inverse=True)[1], sampled)
+
+    @classmethod
+    def separate(cls, rows: int) -> "Units":
+        return cls(np.arange(rows))
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def of_column(self, name: str) -> "Units":
+        return self.other.get(name, self)
+
+    @property
+    def coarsest(self) -> "Units":
+        """For a split or an interval that must hold whatever the column."""
+        return min([self, *self.other.values()], key=len)
+
+    def select(self, rows: Ints | Bools | slice) -> "Units":
+        chosen = {
+            own: replace(own, labels=renumbered(own.labels[rows]))
+            for own in {self, *self.other.values()}
+        }
+        return replace(chosen[self], other={name: chosen[own] for name, own in self.other.items()})
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.labels)
+
+    @cached_property
+    def first(self) -> Ints:
+        """The first row of each unit, in order."""
+        return np.sort(np.unique(self.labels, return_index=True)[1])
+
+    @cached_property
+    def worth(self) -> Floats:
+        """What each row counts for, if each unit counts once."""
+        shares: Floats = 1 / self.sizes[self.labels]
+        return shares
+
+    @cached_property
+    def fellows(self) -> float:
+        """How many other rows of the whole table are in a row's unit, on average."""
+        return float(self.sizes @ (self.sizes - 1)) / max(len(self.labels), 1) / self.sampled
+
+    @property
+    def matter(self) -> bool:
+        return self.fellows > NEGLIGIBLE
+
+    def correlation(self, codes: Ints) -> float:
+        """A column's intraclass correlation: the larger of that of its bins and of their order."""
+        if self.are_stretches:
+            return 1.0
+        codes, pairs = codes.astype(np.intp), len(codes) - len(self)
+        shares = np.bincount(codes) / len(codes)
+        if not pairs or shares.max() == 1:
+            return 0.0
+        cells, rows = np.unique(self.labels * len(shares) + codes, return_counts=True)
+        agree = rows * (rows - 1) @ (1 / self.sizes[cells // len(shares)]) / pairs
+        scores = (codes - codes.mean()) / codes.std()
+        products = np.bincount(self.labels, scores) ** 2 - np.bincount(self.labels, scores**2)
+        kappa = (agree - shares @ shares) / (1 - shares @ shares)
+        return float(np.clip(max(kappa, products @ (1 / self.sizes) / pairs), 0, 1))
+
+    def hold_constant(self, codes: Ints) -> bool:
+        """Whether the rows of a unit nearly always share a column's bin, as chance would not."""
+        shares = np.bincount(codes) / len(codes)
+        could_differ = (len(codes) - len(self)) * (1 - shares @ shares)
+        last = np.empty(len(self), np.intp)
+        last[self.labels] = np.arange(len(codes))
+        differ = np.count_nonzero(codes != codes[last[self.labels]])
+        return bool(could_differ >= FEWEST_PAIRS and differ <= (1 - CONSTANT) * could_differ)
+
+    def design_effect(self, codes: Ints) -> float:
+        """By how much the units inflate the variance of a column's counts on all rows."""
+        return 1 + self.correlation(codes) * self.fellows if self.matter else 1.0
+
+    def weights(self, codes: Ints) -> Floats | None:
+        """What each row is worth as evidence about a column; None if each counts fully."""
+        if not self.matter or (correlation := self.correlation(codes)) * self.fellows <= NEGLIGIBLE:
+            return None
+        worth: Floats = 1 / (1 + correlation * (self.sizes[self.labels] - 1))
+        return worth
+
+    def thinned(self, codes: Ints) -> Bools:
+        """As many rows of each unit as its `weights` add up to, for a test of whole rows."""
+        if (weights := self.weights(codes)) is None:
+            return np.ones(len(codes), bool)
+        order = np.argsort(self.labels, kind="stable")
+        ranks = np.empty(len(codes))
+        ranks[order] = np.arange(len(codes)) - (self.sizes.cumsum() - self.sizes).repeat(self.sizes)
+        kept: Bools = np.floor((ranks + 0.5) * weights + 0.5) > np.floor(
+            (ranks - 0.5) * weights + 0.5
+        )
+        return kept
+
+    def folds(self, count: int, seed: int = 0) -> Ints:
+        """Each row's fold in cross-validation. A unit lies in one."""
+        folds: Ints = (np.random.default_rng(seed).permutation(len(self)) % count)[self.labels]
+        return folds
+
+    def error_of_sum(self, deviations: Floats) -> float:
+        """The cluster-robust standard error of a sum, given its terms less their mean."""
+        sums = np.bincount(self.labels, deviations)
+        return float(np.sqrt(sums @ sums * len(sums) / max(len(sums) - 1, 1)))
