@@ -6,7 +6,6 @@ FOLDER holds tables as TABLE.parquet and their embeddings as TABLE-MODEL.npy.
 """
 
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -118,7 +117,7 @@ def named(drivers):
 
 
 def real(folder):
-    hits, totals, times = Counter(), Counter(), []
+    hits, totals = Counter(), Counter()
 
     def record(what, hit):
         hits[what] += bool(hit)
@@ -129,9 +128,7 @@ def real(folder):
         vectors, rng = np.load(path), np.random.default_rng(FIRST_SEED)
         halves = np.array_split(rng.permutation(len(table)), 2)
         cases = [Case(table.iloc[half], vectors[half]) for half in halves]
-        start = time.process_time()
         found = [case.drivers() for case in cases]
-        times.append((time.process_time() - start) / 2)
         for ours, theirs in (found, found[::-1]):
             for driver in (driver for driver in ours if driver.share >= 0.05):
                 record("a driver of 5% recurs in the other half", driver.column in named(theirs))
@@ -152,7 +149,6 @@ def real(folder):
             record("a stretch off by one: found to within 25 rows", near)
     for what, total in totals.items():
         print(f"{what}: {hits[what]} of {total}")
-    print(f"CPU for the drivers: median {np.median(times):.4f} s, at most {max(times):.4f} s")
 
 
 if __name__ == "__main__":
