@@ -1,6 +1,4 @@
-import importlib.util
 import os
-import re
 import sys
 
 import matplotlib
@@ -22,14 +20,6 @@ settings.load_profile("seeded")
 # Hypothesis also draws constants from every imported module outside site-packages, so its cases
 # would depend on the kind of install and on which tests ran before. It has no setting for this.
 pytest.MonkeyPatch().setattr(providers, "_get_local_constants", providers.Constants)
-
-
-def pytest_collection_modifyitems(items):
-    """Skip the tests of the two embedders that need gensim where it cannot be installed."""
-    if sys.version_info >= (3, 14) and not importlib.util.find_spec("gensim"):
-        for item in items:
-            if re.search("embedders.*(embdi|word2vec)", item.nodeid, re.IGNORECASE):
-                item.add_marker(pytest.mark.skip("gensim has no wheel for this Python"))
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 import tabee
 from tabee.api.reporting import inner
 from tabee.probing.prediction import learner_name, make_task
+from tabee.stats.units import Units
 
 
 @pytest.fixture(scope="module")
@@ -292,7 +293,7 @@ def test_balanced_accuracy_equals_scikit_learns():
     rng = np.random.default_rng(0)
     truth = rng.choice(3, 900, p=[0.85, 0.1, 0.05])
     chances = rng.dirichlet([8, 1, 1], 900) + 0.1 * np.eye(3)[truth]
-    gains = make_task(truth * 1.0, 3, np.arange(900), 0).balanced_accuracy(chances)
+    gains = make_task(truth * 1.0, 3, Units.separate(900), 0).balanced_accuracy(chances)
     guesses = (chances / np.bincount(truth)).argmax(axis=1)
     assert gains.mean() == pytest.approx(balanced_accuracy_score(truth, guesses))
 

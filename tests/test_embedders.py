@@ -2,7 +2,6 @@ import pickle
 import random
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,6 @@ import pyarrow as pa
 import pytest
 import torch
 from helpers import chosen
-from packaging.requirements import Requirement
 from sklearn import decomposition
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -24,11 +22,10 @@ from sklearn.utils.estimator_checks import check_estimator
 import tabee
 from tabee import TabeeError
 from tabee.embedders import PCA, VIME, EmbDI, TabNet, Word2Vec
-from tabee.embedders.checks import require
 from tabee.embedders.graph import Graph
 from tabee.embedders.networks.training import PATIENCE, choose_device
 from tabee.embedders.preprocessing import prepare, tokens
-from tabee.embedders.skipgram import skip_gram
+from tabee.embedders.skipgram import NEGATIVES, gradients
 from tabee.options import Options
 
 MODELS = [PCA, VIME, TabNet, EmbDI, Word2Vec]
@@ -315,9 +312,21 @@ def test_walks_follow_the_edges_between_rows_values_and_columns():
     assert sorted(walks[:, 0]) == [*range(8)]
 
 
-def test_a_failure_while_making_word2vec_sentences_is_raised():
-    with pytest.raises(IndexError):
-        skip_gram([np.array([[0, 9]])], 1, np.array([1, 1]), dimensions=2, window=1, seed=0)
+def test_the_skip_gram_gradients_are_those_of_its_likelihood():
+    import torch
+
+    shapes, window = [(5, 2, 3), (5, 2, 3), (4, 3)], 3
+    arrays = [np.random.default_rng(n).normal(size=shape) for n, shape in enumerate(shapes)]
+    words, contexts, negatives = tensors = [torch.tensor(a, requires_grad=True) for a in arrays]
+    log_chance, likelihood = torch.nn.functional.logsigmoid, 0
+    for reach in range(1, window + 1):
+        for i, j in ((i, j) for i in range(5) for j in range(5) if 0 < abs(i - j) <= reach):
+            true = log_chance((words[i] * contexts[j]).sum(axis=1)).sum()
+            false = NEGATIVES * log_chance(-words[i] @ negatives.T).mean(axis=1).sum()
+            likelihood += (true + false) / window
+    likelihood.backward()
+    for ours, theirs in zip(gradients(*arrays, window), tensors, strict=True):
+        assert ours == pytest.approx(theirs.grad.numpy().reshape(-1, 3))
 
 
 @pytest.mark.parametrize(
@@ -352,7 +361,7 @@ def test_transform_needs_a_fit(model):
 
 @pytest.mark.parametrize(
     ("model", "module"),
-    [(VIME, "torch"), (TabNet, "pytorch_tabnet"), (EmbDI, "gensim"), (Word2Vec, "gensim")],
+    [(VIME, "torch"), (TabNet, "pytorch_tabnet")],
 )
 def test_a_missing_extra_names_its_install_command(model, module, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
@@ -360,22 +369,10 @@ def test_a_missing_extra_names_its_install_command(model, module, monkeypatch):
         model().fit(untidy())
 
 
-def test_gensim_holds_up_no_install_where_it_has_no_wheel(monkeypatch):
-    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
-    needs = [Requirement(text) for text in project["optional-dependencies"]["embedders"]]
-    for version, expected in (("3.13", set()), ("3.14", {"gensim"})):
-        python = {"python_version": version}
-        assert {n.name for n in needs if n.marker and not n.marker.evaluate(python)} == expected
-    monkeypatch.setitem(sys.modules, "gensim", None)
-    monkeypatch.setattr(sys, "version_info", (3, 14))
-    with pytest.raises(TabeeError, match="Use Python 3.13 or older"):
-        require("EmbDI", "gensim")
-
-
 def test_pca_imports_no_extra():
     code = (
         "import sys; from tabee.embedders import PCA; PCA().fit_transform({'a': [0.5, 2, 3]});"
-        "assert not {'torch', 'gensim'} & {*sys.modules}"
+        "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -11,6 +11,7 @@ import tabee
 from tabee.embedders.preprocessing import prepare, read_target
 from tabee.options import Options
 from tabee.probing.prediction import learner_name, make_task, trees
+from tabee.stats.units import Units
 
 
 def remove_xgboost(monkeypatch):
@@ -23,7 +24,7 @@ def test_both_learners_give_like_scores(classes, monkeypatch):
     numbers, codes = rng.normal(size=(1500, 3)), rng.integers(8, size=1500)
     signal = np.abs(numbers[:, 0]) + codes % 2 + rng.normal(0, 0.2, 1500)
     values = np.argsort(np.argsort(signal)) * classes // 1500 if classes else signal
-    task = make_task(values.astype(float), classes, np.arange(1500), seed=0)
+    task = make_task(values.astype(float), classes, Units.separate(1500), seed=0)
     features, held_out = np.column_stack([codes, numbers]).astype(np.float32), task.folds == 0
 
     def score():
@@ -41,7 +42,7 @@ def test_both_learners_give_like_scores(classes, monkeypatch):
 def test_scikit_learn_takes_many_levels_empty_columns_and_a_rare_class(monkeypatch):
     remove_xgboost(monkeypatch)
     rows = np.arange(1800)
-    task = make_task(np.where(rows == 0, 1, rows % 2 * 2.0), 3, rows, seed=0)
+    task = make_task(np.where(rows == 0, 1, rows % 2 * 2.0), 3, Units(rows), seed=0)
     features = np.column_stack([rows % 257, rows % 2, np.full(1800, np.nan)]).astype(np.float32)
     held_out = task.folds == task.folds[0]
     guesses = trees(task, features, [True], held_out).argmax(axis=1)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import tabee
+from tabee.api.reporting import inner
 
 
 def script_data(html):
@@ -48,7 +49,7 @@ def test_a_column_is_known_only_for_groups_of_ten_points():
 def test_a_neighbourhood_has_the_commonest_value_of_its_points():
     table, vectors = survey()
     result = tabee.explain(table, vectors)
-    data, rows = script_data(result.to_html()), result.map().order
+    data, rows = script_data(result.to_html()), inner(result).map().order
     groups = unpacked(data["maps"][0]["neighbourhoods"], "<u2")
     shown = np.array(data["columns"][3][1]["labels"])[unpacked(data["maps"][0]["classes"][3])]
     commonest = table.q3.iloc[rows].groupby(groups).agg(lambda own: own.mode()[0])

@@ -1,4 +1,4 @@
-"""Whole results for a spread of tables and options, compared with those in `tests/stored/`.
+"""The facts of whole results, for a spread of tables and options, compared with those in `tests/stored/`.
 
 When a change is meant to alter them, write them again and read the diff:
 
@@ -18,6 +18,7 @@ import tabee
 
 STORED = Path(__file__).parent / "stored"
 # Processors round matrix products differently, which moves figures in their last digits.
+PROSE = ("summary", "verdict", "message", "advice", "notes", "shares", "picture")
 TOLERANCE = {"rel": 1e-3, "abs": 1e-4}
 
 
@@ -74,6 +75,13 @@ CASES = {
 }
 
 
+def facts(data):
+    """Without the sentences, which other tests read."""
+    if isinstance(data, dict):
+        return {key: facts(item) for key, item in data.items() if key not in PROSE}
+    return [*map(facts, data)] if isinstance(data, list) else data
+
+
 def leaves(data, path=""):
     """Nested JSON data as one flat dictionary."""
     if not isinstance(data, dict | list) or not data:
@@ -85,7 +93,7 @@ def leaves(data, path=""):
 @pytest.mark.parametrize("name", CASES)
 def test_result_is_as_stored(name):
     result, path = CASES[name](), STORED / f"{name}.json"
-    data = {"text": str(result).splitlines(), "data": result.to_dict()}
+    data = facts(result.to_dict())
     if os.environ.get("UPDATE_STORED_RESULTS"):
         path.write_text(json.dumps(data, indent=1, ensure_ascii=False) + "\n", "utf-8")
     stored = leaves(json.loads(path.read_text("utf-8")))

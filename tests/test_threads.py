@@ -31,6 +31,7 @@ import numpy as np, pandas as pd, torch
 from sklearn.cluster import KMeans
 import tabee
 from tabee import threads
+from tabee.api.reporting import inner
 from tabee.probing import prediction
 
 rng, group = np.random.default_rng(0), np.arange(600) % 3
@@ -42,7 +43,7 @@ tensor, models = torch.tensor(vectors).bfloat16(), {"all": vectors, "part": vect
 def results():
     found = tabee.explain("table.jsonl", tensor, k=3)
     found.to_html(), found.plot()
-    yield found.map().xy.tolist()
+    yield inner(found).map().xy.tolist()
     yield found.drift(table, vectors + 1).to_html()
     yield tabee.explain(table, vectors, clustering=KMeans(), k=3).labels.tolist()
     yield tabee.audit(table, vectors, target="size").to_html()

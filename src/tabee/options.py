@@ -78,7 +78,7 @@ class Options:
                 f"Raise candidates to at least {self.per_cohort}."
             )
 
-    def changed(self, changes: Mapping[str, Any], also: Iterable[str] = ()) -> "Options":
+    def changed(self, changes: Mapping[str, Any], also: Iterable[str] = ()) -> Options:
         """These options with `changes`. `also` names keywords that the caller takes besides."""
         known = [field.name for field in fields(self)]
         if unknown := [name for name in changes if name not in known]:

@@ -66,7 +66,9 @@ def thread_count() -> int:
     return int(min(pa.cpu_count(), MOST_THREADS))
 
 
-def thread_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def thread_map[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """Like `map`, with only a few items in hand at a time."""
     threads = thread_count()
     pending: deque[Future[Result]] = deque()

@@ -46,7 +46,7 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 
 
-def explain_data(data: Data, options: Options, schema_of: SchemaFitter = fit_schema) -> "Analysis":
+def explain_data(data: Data, options: Options, schema_of: SchemaFitter = fit_schema) -> Analysis:
     """The whole way from an input to its analysis: fit, count and score."""
     model, counts = fit_and_count(data, options, schema_of)
     card = score(model, counts)
@@ -69,7 +69,7 @@ class Analysis(Reportable):
     files: tuple[Path, ...] = ()
     # What does not depend on the scoring, such as the map, is made once for all rescored copies.
     shared: dict[str, Any] = field(default_factory=dict)
-    parent: "Analysis | None" = None  # of a drill-down or a selection
+    parent: Analysis | None = None  # of a drill-down or a selection
     mask: Mask | None = None  # on the copy that a page or a figure is made from
 
     def __repr__(self) -> str:
@@ -117,7 +117,7 @@ class Analysis(Reportable):
         return dict(zip(names, cohort_stability(self.model, self.map_sample, self.k), strict=True))
 
     @cached_property
-    def sweep(self) -> dict[int, "Analysis"]:
+    def sweep(self) -> dict[int, Analysis]:
         return {
             k: self if k == self.k else replace(self, k=k, options=replace(self.options, k=(k,)))
             for k in self.card.choices
@@ -127,7 +127,7 @@ class Analysis(Reportable):
         """The position in `cohorts` of a cohort given by that position, by its name, or itself."""
         return find_cohort(self.facts.cohorts, cohort)
 
-    def rescore(self, **changes: Any) -> "Analysis":
+    def rescore(self, **changes: Any) -> Analysis:
         if fixed := [name for name in changes if name not in RESCORABLE]:
             raise TabeeError(
                 f"rescore cannot change {fixed[0]}=; it takes {listing(RESCORABLE, 9)}. For the "
@@ -136,7 +136,7 @@ class Analysis(Reportable):
         card = self.card.rescored(self.options.changed(changes))
         return replace(self, card=card, k=card.best_k, options=card.options)
 
-    def rename(self, names: Mapping[Any, str]) -> "Analysis":
+    def rename(self, names: Mapping[Any, str]) -> Analysis:
         if not hasattr(names, "items"):  # a pandas Series is no Mapping, but serves as one
             raise TabeeError(
                 f"rename takes a dict from cohorts to their new names, not a {type(names).__name__}"
@@ -146,12 +146,12 @@ class Analysis(Reportable):
         counted = self.counted and replace(self.counted, model=model)
         return replace(self, card=replace(self.card, model=model), counted=counted)
 
-    def refit(self, **options: Any) -> "Analysis":
+    def refit(self, **options: Any) -> Analysis:
         settings = self.options.changed(options)
         again = explain_data(self.require_rows("refit").data, settings, self.model.schema.rebinned)
         return replace(again, parent=self.parent)
 
-    def drill(self, cohort: Any, **options: Any) -> "Analysis":
+    def drill(self, cohort: Any, **options: Any) -> Analysis:
         number = self.index(cohort)
         self.model.require_geometry("drill")
         return self._drill(self.require_rows("drill"), number, options)
@@ -164,7 +164,7 @@ class Analysis(Reportable):
             raise TabeeError("no cohort has a rule, so there is no SQL. Use the labels instead.")
         return case_sql(branches, names[own.default], dialect)
 
-    def profile(self) -> "pd.DataFrame":
+    def profile(self) -> pd.DataFrame:
         rows = self.require_rows("profile").in_memory()
         batch, schema = rows.data.source.gather(), self.model.schema
         target = [schema.target] if schema.target and "target" in rows.data.roles else []
@@ -247,7 +247,7 @@ class Analysis(Reportable):
         table_rows = self.counted.data.table_rows if self.counted else None
         return own_map(self.model, self.map_sample, coordinates, table_rows)
 
-    def _drills(self, rows: CountedRows) -> dict[int, "Analysis"]:
+    def _drills(self, rows: CountedRows) -> dict[int, Analysis]:
         """The drill-downs into the largest few cohorts, by number."""
         # A user's own clusterer may be slow, and here are many drills.
         method = {} if isinstance(self.options.clustering, str) else {"clustering": "kmeans"}
@@ -257,7 +257,7 @@ class Analysis(Reportable):
                 drills[number] = whole._drill(rows, number, method)
         return drills
 
-    def _drill(self, rows: CountedRows, number: int, options: dict[str, Any]) -> "Analysis":
+    def _drill(self, rows: CountedRows, number: int, options: dict[str, Any]) -> Analysis:
         parent, settings = self.cohorts[number], self.options.changed({"k": Options.k} | options)
         data = rows.of_cohort(self.k, number, parent.label)
         if data.source.rows < 2:

@@ -77,7 +77,7 @@ class Comparison(Facade[SideBySide]):
             "notes": self.notes,
         }
 
-    def plot(self, *, reveal: Any = None, hide: Any = None, row_level: bool = False) -> "Figure":
+    def plot(self, *, reveal: Any = None, hide: Any = None, row_level: bool = False) -> Figure:
         """Each model's map and rules, above the coverage and the downstream scores.
 
         The arguments are those of `to_html`.

@@ -146,7 +146,7 @@ class Explanation(Facade[Analysis]):
         return list(self._inner.facts.notes)
 
     @cached_property
-    def sweep(self) -> dict[int, "Explanation"]:
+    def sweep(self) -> dict[int, Explanation]:
         """The explanation for each k that was tried."""
         ks = self._inner.sweep.items()
         return {k: self if k == self.k else Explanation(own) for k, own in ks}
@@ -162,7 +162,7 @@ class Explanation(Facade[Analysis]):
         remembered = counted if counted and counted.counts.batches else None
         return (remembered or self._inner.require_rows("labels")).labels(self.k)
 
-    def rescore(self, **changes: Any) -> "Explanation":
+    def rescore(self, **changes: Any) -> Explanation:
         """The explanation under other options, from the stored counts.
 
         It takes `k`, `weights`, `candidates`, `per_cohort`, `scoring` and `distance`. Those that
@@ -170,7 +170,7 @@ class Explanation(Facade[Analysis]):
         """
         return Explanation(self._inner.rescore(**changes))
 
-    def rename(self, names: Mapping[Any, str]) -> "Explanation":
+    def rename(self, names: Mapping[Any, str]) -> Explanation:
         """A copy in which some cohorts, each given by its index or its name, have new names.
 
         >>> explanation.rename({0: "High ground"}).cohorts[0].title
@@ -178,11 +178,11 @@ class Explanation(Facade[Analysis]):
         """
         return Explanation(self._inner.rename(names))
 
-    def refit(self, **options: Any) -> "Explanation":
+    def refit(self, **options: Any) -> Explanation:
         """Explain the same rows again with other options, of those that `drill` takes."""
         return Explanation(self._inner.refit(**options))
 
-    def drill(self, cohort: Any, **options: Any) -> "Explanation":
+    def drill(self, cohort: Any, **options: Any) -> Explanation:
         """Explain one cohort's sub-patterns against that cohort.
 
         `cohort` is its index, its name or itself. The `options` are those of `tabee.explain` from
@@ -254,7 +254,7 @@ class Explanation(Facade[Analysis]):
         """
         return self._inner.to_sql(dialect)
 
-    def profile(self) -> "pd.DataFrame":
+    def profile(self) -> pd.DataFrame:
         """One line for each cohort and one for all rows: size, rule, target and typical values.
 
         Numbers and dates give their median, and categories their commonest level with its share.
@@ -269,7 +269,7 @@ class Explanation(Facade[Analysis]):
         """Strict JSON data under the attributes' own names, without the per-row labels."""
         return self._inner.to_dict()
 
-    def to_frame(self, *, ranking: bool = False) -> "pd.DataFrame":
+    def to_frame(self, *, ranking: bool = False) -> pd.DataFrame:
         """One row per cohort and chosen column, or with `ranking`, per cohort and any column."""
         return export.to_frame(self._inner.facts, ranking=ranking)
 
@@ -281,7 +281,7 @@ class Explanation(Facade[Analysis]):
         hide: Any = None,
         row_level: bool = False,
         coordinates: Any = None,
-    ) -> "Figure":
+    ) -> Figure:
         """The map beside each cohort's histogram, or beside the leading columns of one `cohort`.
 
         The other arguments are those of `to_html`.
@@ -292,7 +292,7 @@ class Explanation(Facade[Analysis]):
         shown = self._inner.masked(policy := Policy.of(row_level, reveal, hide)).facts
         return figures.overview(shown, self._inner.map(coordinates), numbers, policy.caption())
 
-    def plot_sweep(self) -> "Figure":
+    def plot_sweep(self) -> Figure:
         """The score of every k."""
         from tabee.views import figures
 
@@ -325,7 +325,7 @@ class Explanation(Facade[Analysis]):
         hide: Any = None,
         row_level: bool = False,
         coordinates: Any = None,
-    ) -> "Explorer[Explanation]":
+    ) -> Explorer[Explanation]:
         """The report in a notebook, with controls, a lasso and drill-down. See `to_html`."""
         from tabee.api.widget import Explorer
 

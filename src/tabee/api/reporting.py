@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from tabee.views import page
 from tabee.views.page import Page
@@ -53,7 +53,7 @@ Inner = TypeVar("Inner", bound=Reportable)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Facade(Generic[Inner]):
+class Facade[Inner: Reportable]:
     """A public result that shows only documented names, around the object that does the work."""
 
     _inner: Inner
@@ -68,6 +68,6 @@ class Facade(Generic[Inner]):
         return self._inner._repr_mimebundle_()
 
 
-def inner(result: Facade[Inner]) -> Inner:
+def inner[Inner: Reportable](result: Facade[Inner]) -> Inner:
     """The one way behind a facade, for the command line and for tests."""
     return result._inner

@@ -171,7 +171,7 @@ def _nearest(rows: CountedRows, k: int, point: Floats, most: int) -> list[Neighb
         found = batch.select(best)
         figures = found.row_numbers, np.sqrt(squares[best], dtype=float), cohort_of(found)
         keys = read_keys(found, entity).to_pylist() if entity else [None] * len(found)
-        return [*map(Neighbour, *(own.tolist() for own in figures), keys)]
+        return [*map(Neighbour, *(own.tolist() for own in figures), keys, strict=False)]
 
     nearest: dict[float, Neighbour] = {}
     for own in sorted(rows.data.source.total(search), key=lambda own: (own.distance, own.row)):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Generic, TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 import anywidget
 import numpy as np
@@ -34,7 +34,7 @@ def _synced(default: Any = None) -> Any:
     return traitlets.Any(default).tag(sync=True)
 
 
-class Explorer(anywidget.AnyWidget, Generic[Public]):
+class Explorer[Public](anywidget.AnyWidget):
     """An explanation to turn and question. Set any control from Python, as in `widget.k = 4`.
 
     explanation: what is on show.

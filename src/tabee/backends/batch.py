@@ -28,7 +28,7 @@ class Batch:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def select(self, rows: slice | Ints) -> "Batch":
+    def select(self, rows: slice | Ints) -> Batch:
         vectors = self.vectors and self.vectors.select(rows)
         if isinstance(rows, slice):
             return Batch(self.table[rows], vectors, self.positions[rows], self.streamed)
@@ -45,7 +45,7 @@ class Batch:
             return rows + self.positions.start
         return self.positions[rows]
 
-    def copied(self) -> "Batch":
+    def copied(self) -> Batch:
         """These rows with their own copy of the vectors, so that a larger array can be let go."""
         values = self.vectors.read(slice(0, len(self))) if self.vectors and len(self) else None
         vectors = None if values is None else from_array(np.array(values))

@@ -33,7 +33,7 @@ class MemorySource:
     def gather(self) -> Batch:
         return self.batch
 
-    def filter(self, keep: Callable[[Batch], Bools]) -> "MemorySource":
+    def filter(self, keep: Callable[[Batch], Bools]) -> MemorySource:
         kept = np.concatenate(list(self.each(keep)))
         return MemorySource(self.batch.select(np.flatnonzero(kept)))
 

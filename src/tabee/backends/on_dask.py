@@ -88,8 +88,8 @@ class DaskPartitions:
             return len(self.frame) - len(self._select(keys).drop_duplicates())
 
     def join(
-        self, other: "DaskPartitions", keys: Sequence[str], column: str, name: str
-    ) -> "DaskPartitions":
+        self, other: DaskPartitions, keys: Sequence[str], column: str, name: str
+    ) -> DaskPartitions:
         vectors = other._select([*keys, column]).rename(columns={column: name})
         with engine_errors("Dask"):
             # Dask's peer-to-peer shuffle cannot carry Arrow lists.

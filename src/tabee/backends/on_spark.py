@@ -94,8 +94,8 @@ class SparkPartitions:
             return int(self.frame.count() - self._select(keys).distinct().count())
 
     def join(
-        self, other: "SparkPartitions", keys: Sequence[str], column: str, name: str
-    ) -> "SparkPartitions":
+        self, other: SparkPartitions, keys: Sequence[str], column: str, name: str
+    ) -> SparkPartitions:
         with engine_errors("Spark"):
             vectors = other._select([*keys, column]).toDF(*keys, name)
             joined = self.frame.join(vectors, list(keys))

@@ -30,7 +30,7 @@ class Source(Protocol):
     def gather(self) -> Batch:
         """All the rows, in memory."""
 
-    def filter(self, keep: Callable[[Batch], Bools]) -> "Source":
+    def filter(self, keep: Callable[[Batch], Bools]) -> Source:
         """The rows for which `keep` holds."""
 
     def total(self, work: Callable[[Batch], Part], advance: Advance | None = None) -> Part:
@@ -40,7 +40,9 @@ class Source(Protocol):
         """`work` on every batch in turn, with only a few results in hand at a time."""
 
 
-def add_up(parts: Iterable[tuple[int, Part | None]], advance: Advance | None) -> Part:
+def add_up[Part: Addable](
+    parts: Iterable[tuple[int, Part | None]], advance: Advance | None
+) -> Part:
     """The sum of the results, each given with its number of rows; None adds nothing."""
     total: Part | None = None
     for rows, part in parts:

@@ -186,7 +186,7 @@ class StreamedSource:
             ]
         )
 
-    def filter(self, keep: Callable[[Batch], Bools]) -> "StreamedSource":
+    def filter(self, keep: Callable[[Batch], Bools]) -> StreamedSource:
         return replace(self, layout=replace(self.layout, filters=(*self.layout.filters, keep)))
 
     def total(self, work: Callable[[Batch], Part], advance: Advance | None = None) -> Part:

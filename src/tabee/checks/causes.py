@@ -43,13 +43,13 @@ class Anomaly:
     columns: tuple[str, ...]
     _: KW_ONLY
     size: float = 0
-    cause: "Anomaly | None" = None
+    cause: Anomaly | None = None
 
-    def follows_from(self, other: "Anomaly") -> bool:
+    def follows_from(self, other: Anomaly) -> bool:
         """Whether `other`, of the same stage or an earlier one, accounts for this."""
         return False
 
-    def cause_among(self, others: Sequence["Anomaly"]) -> "Anomaly | None":
+    def cause_among(self, others: Sequence[Anomaly]) -> Anomaly | None:
         return next(filter(self.follows_from, others), None)
 
 

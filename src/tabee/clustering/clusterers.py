@@ -49,7 +49,9 @@ def mixtures(points: Floats, ks: Sequence[int], rng: np.random.Generator, groups
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             model.fit(narrow.astype(float))
-        coefficients += map(_coefficients, model.weights_, model.means_, model.precisions_)
+        coefficients += map(
+            _coefficients, model.weights_, model.means_, model.precisions_, strict=False
+        )
     return Mixtures(tuple(ks), origin, axes, np.array(coefficients, np.float32))
 
 

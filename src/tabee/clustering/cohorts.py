@@ -73,7 +73,7 @@ class Cloud:
         real = len(self.units) >= FEWEST_ROWS * len(self.groups)
         return len(self.groups) if real else 1
 
-    def only(self, kept: Bools) -> "Cloud":
+    def only(self, kept: Bools) -> Cloud:
         return (
             self
             if kept.all()

@@ -31,7 +31,7 @@ class Pieces:
     moments: Floats
 
     @classmethod
-    def of(cls, points: Floats, labels: Ints) -> "Pieces":
+    def of(cls, points: Floats, labels: Ints) -> Pieces:
         """One piece for each label that occurs, in the labels' order."""
         order = np.argsort(labels.astype(np.uint16), kind="stable")
         lifted = with_ones(points.take(order, axis=0), np.float64)
@@ -74,7 +74,7 @@ class Pieces:
         np.fill_diagonal(ratios, np.inf)
         return ratios
 
-    def joined(self, least_gap: float | Floats) -> "Pieces":
+    def joined(self, least_gap: float | Floats) -> Pieces:
         """Each piece joins the larger one with the smallest gap to it, if under `least_gap`.
 
         Joining only one keeps a piece that straddles two groups from linking them.
@@ -85,7 +85,7 @@ class Pieces:
         close = gaps.min(axis=1) < least_gap
         return self._linked(np.where(close, gaps.argmin(axis=1), np.arange(len(self))))
 
-    def judgeable(self) -> "Pieces":
+    def judgeable(self) -> Pieces:
         """Each piece with too few rows for the gap test joins its nearest, until none is left."""
         few = self.rows < FEWEST_ROWS
         if len(self) == 1 or not few.any():
@@ -104,7 +104,7 @@ class Pieces:
         step = axes * np.sqrt(variances) / 2
         return np.vstack([self.means + step, self.means - step])
 
-    def _linked(self, partners: Ints) -> "Pieces":
+    def _linked(self, partners: Ints) -> Pieces:
         """The unions of pieces that follow from linking each to its partner."""
         own = np.arange(len(self))
         roots = np.where(partners[partners] == own, np.minimum(partners, own), partners)

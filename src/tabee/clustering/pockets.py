@@ -61,14 +61,14 @@ class FarRows:
     points: Floats
     distances: Floats
 
-    def __add__(self, other: "FarRows") -> "FarRows":
+    def __add__(self, other: FarRows) -> FarRows:
         return FarRows(
             np.concatenate([self.positions, other.positions]),
             np.concatenate([self.points, other.points]),
             np.concatenate([self.distances, other.distances]),
         ).bounded()
 
-    def bounded(self) -> "FarRows":
+    def bounded(self) -> FarRows:
         """The farthest, in an order that does not depend on how the rows were batched."""
         kept = np.lexsort([self.positions, -self.distances])[:MOST_FAR_ROWS]
         return FarRows(self.positions[kept], self.points[kept], self.distances[kept])

@@ -60,14 +60,14 @@ class Reading:
     any_digits: bool = field(default=False, compare=False)
 
     @classmethod
-    def of_term(cls, text: str, split: str, term: Level) -> "Reading":
+    def of_term(cls, text: str, split: str, term: Level) -> Reading:
         name = (
             f"{text} {'contains' if split == terms.WORDS else 'has'} {terms.spelled(term, split)}"
         )
         return cls(name, "category", text=text, split=split, term=term)
 
     @classmethod
-    def of_length(cls, text: str) -> "Reading":
+    def of_length(cls, text: str) -> Reading:
         return cls(f"length of {text}", "number", text=text)
 
     @property

@@ -112,7 +112,7 @@ class Schema:
         """The table, ready for all the columns to be read from it quickly."""
         return with_flags(table, (column.reading for column in self.columns))
 
-    def without_constants(self, totals: Mapping[str, Array], kept: Collection[str]) -> "Schema":
+    def without_constants(self, totals: Mapping[str, Array], kept: Collection[str]) -> Schema:
         """Skip the columns whose rows, by their `totals` for each bin, all lie in one bin."""
         constant = {
             name: Skip.ALL_MISSING if totals[name][-1] else Skip.CONSTANT
@@ -122,7 +122,7 @@ class Schema:
         varied = tuple(column for column in self.columns if column.name not in constant)
         return replace(self, columns=varied, skipped={**self.skipped, **constant})
 
-    def require_columns(self) -> "Schema":
+    def require_columns(self) -> Schema:
         if not self.columns:
             reasons = listing([f"{name!r} ({reason})" for name, reason in self.skipped.items()])
             raise TabeeError(
@@ -132,15 +132,13 @@ class Schema:
             )
         return self
 
-    def as_it_is(self, *_: object) -> "Schema":
+    def as_it_is(self, *_: object) -> Schema:
         """In place of `fit_schema`, so that several models share their bins, but not words."""
         columns = tuple(own for own in self.columns if own.reading.text is None)
         undecided = {n: Skip.IDENTIFIER for n, why in self.skipped.items() if why == Skip.UNLISTED}
         return replace(self, columns=columns, skipped={**self.skipped, **undecided})
 
-    def rebinned(
-        self, sample: pa.Table, uniform_rows: int, data: Data, options: Options
-    ) -> "Schema":
+    def rebinned(self, sample: pa.Table, uniform_rows: int, data: Data, options: Options) -> Schema:
         """In place of `fit_schema`: the same columns with new bins, as for one cohort's rows."""
 
         def refit(column: Column) -> Column:

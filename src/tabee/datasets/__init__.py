@@ -19,7 +19,7 @@ COVERTYPE_CREDIT = "Covertype by Jock Blackard (1998), UCI Machine Learning Repo
 class Dataset(NamedTuple):
     """A table, and by model name, one vector for each of its rows."""
 
-    table: "pd.DataFrame"
+    table: pd.DataFrame
     embeddings: dict[str, Floats]
 
 

@@ -1,6 +1,6 @@
 """Models that turn a raw table into one vector per row, as scikit-learn transformers.
 
-`PCA` needs no extra. The others need the extra `embedders`, and import it when they are fitted.
+`TabNet` and `VIME` need the extra `embedders`, and import it when they are fitted.
 """
 
 from tabee.embedders.base import Embedder

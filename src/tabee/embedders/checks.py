@@ -2,7 +2,6 @@
 
 import importlib
 import math
-import sys
 import warnings
 from numbers import Real
 
@@ -16,11 +15,9 @@ def require(model: str, *modules: str) -> None:
             with warnings.catch_warnings(action="ignore"):
                 importlib.import_module(module)
         except ImportError as error:
-            remedy = 'In tabee\'s folder, run: pip install ".[embedders]"'
-            if module == "gensim" and sys.version_info >= (3, 14):
-                remedy = f"Use Python 3.13 or older, for which it has wheels. {remedy}"
             raise TabeeError(
-                f"{model} needs {module}, which cannot be imported ({error}). {remedy}"
+                f"{model} needs {module}, which cannot be imported ({error}). In tabee's folder, "
+                'run: pip install ".[embedders]"'
             ) from error
 
 

@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.embedders.base import Embedder
-from tabee.embedders.checks import require
 from tabee.embedders.graph import Graph
 from tabee.embedders.preprocessing import Training, tokens
 from tabee.embedders.skipgram import TokenVectors, skip_gram
@@ -51,8 +50,7 @@ class EmbDI(Embedder):
 
     def _check(self) -> None:
         whole_number("epochs", self.epochs, 1)
-        whole_number("walk_length", self.walk_length, 2, 10_000)  # gensim cuts longer sentences
-        require("EmbDI", "gensim")
+        whole_number("walk_length", self.walk_length, 2, 10_000)
 
     def _learn(self, training: Training) -> None:
         rng = np.random.default_rng(self.seed)

@@ -29,7 +29,7 @@ class _Magnitude:
     flagged: bool
 
     @classmethod
-    def fit(cls, field: Field, table: pa.Table, scaling: Scaling) -> "_Magnitude":
+    def fit(cls, field: Field, table: pa.Table, scaling: Scaling) -> _Magnitude:
         numbers = field.numbers(table)
         missing = np.isnan(numbers)
         known = np.zeros(1) if missing.all() else numbers[~missing]

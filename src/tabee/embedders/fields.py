@@ -28,7 +28,7 @@ class Field:
     shares: Floats
 
     @classmethod
-    def fit(cls, column: Column, table: pa.Table) -> "Field":
+    def fit(cls, column: Column, table: pa.Table) -> Field:
         counts = np.bincount(_bins(column, table))
         seen = np.flatnonzero(counts)
         return cls(column, seen, (counts[seen] / len(table)).astype(np.float32))

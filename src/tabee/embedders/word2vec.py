@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.embedders.base import Embedder
-from tabee.embedders.checks import require
 from tabee.embedders.preprocessing import Training, tokens
 from tabee.embedders.skipgram import TokenVectors, skip_gram
 from tabee.options import whole_number
@@ -40,7 +39,6 @@ class Word2Vec(Embedder):
 
     def _check(self) -> None:
         whole_number("epochs", self.epochs, 1)
-        require("Word2Vec", "gensim")
 
     def _learn(self, training: Training) -> None:
         rng = np.random.default_rng(self.seed)

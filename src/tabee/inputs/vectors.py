@@ -32,12 +32,12 @@ class Vectors:
     read: Callable[[Rows], Array]
     names: tuple[str, ...] = ()
 
-    def select(self, rows: Rows) -> "Vectors":
+    def select(self, rows: Rows) -> Vectors:
         """These rows, in this order, without reading them."""
         size = rows.stop - rows.start if isinstance(rows, slice) else len(rows)
         return Vectors(size, self.dimensions, partial(self._read_within, rows), self.names)
 
-    def in_order(self, names: Sequence[str]) -> "Vectors":
+    def in_order(self, names: Sequence[str]) -> Vectors:
         """Just these dimensions and in this order, if it has them all and no more like them."""
         if not names or self.names == tuple(names) or not set(names) <= set(self.names):
             return self

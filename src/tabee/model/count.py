@@ -41,7 +41,7 @@ class Counts:
     batches: tuple[tuple[Ints | range, Ints], ...] = ()
     far: FarRows | None = None
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         return Counts(
             {name: table + other.tables[name] for name, table in self.tables.items()},
             np.concatenate([self.outliers, other.outliers]),

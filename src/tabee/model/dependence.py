@@ -62,14 +62,14 @@ class Dependence:
         return replace(units, other=dict.fromkeys(self.slow, stretches))
 
     @property
-    def of_individuals(self) -> "Dependence":
+    def of_individuals(self) -> Dependence:
         """Without the order, or a key that was only inferred, whose rows may well be a group."""
         return replace(self, key=self.key if self.declared or self.entity else (), slow=())
 
     def with_listed_key(self, units: Units, columns: Iterable[Column]) -> Units:
         """A key with a bin for each value claims only those values, and its rows are the proof."""
         listed = [c.name for c in columns if (c.name,) == self.key and isinstance(c.bins, Levels)]
-        rows = dict.fromkeys(listed * (not self.lookup), Units.separate(len(units.labels)))
+        rows = dict.fromkeys(listed * (not self.entity), Units.separate(len(units.labels)))
         return replace(units, other=units.other | rows)
 
 

@@ -45,7 +45,7 @@ class _Distinct:
 
     table: pa.Table
 
-    def __add__(self, other: "_Distinct") -> "_Distinct":
+    def __add__(self, other: _Distinct) -> _Distinct:
         return _distinct([self.table, other.table])
 
 

@@ -131,7 +131,7 @@ class Model:
         """Where the cohorts of these partitions lie in arrays that stack all the engine's."""
         return np.concatenate([own.labels + sum(self.sizes[: own.slot]) for own in partitions])
 
-    def renamed(self, k: int, new_names: Mapping[int, str]) -> "Model":
+    def renamed(self, k: int, new_names: Mapping[int, str]) -> Model:
         """With new names for some cohorts of one k, by their numbers."""
         names = tuple(new_names.get(n, old) for n, old in enumerate(self.partition(k).names))
         valid = all(isinstance(name, str) and name.strip() for name in new_names.values())

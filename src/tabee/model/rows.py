@@ -69,7 +69,7 @@ class CountedRows:
         assert self._known is not None
         return self.model.partition(k).number(self._known)
 
-    def recounted(self, tolerance: float = 0) -> "CountedRows | None":
+    def recounted(self, tolerance: float = 0) -> CountedRows | None:
         """These rows counted afresh; None if more than this share of the counts comes out anew."""
         model = self._countable
         fresh, before = count(model, self.data.source), self.counts.tables
@@ -81,7 +81,7 @@ class CountedRows:
         pairs = zip(fresh.batches, self.counts.batches, strict=False)
         return again if all(np.array_equal(new[1], old[1]) for new, old in pairs) else None
 
-    def unchanged(self) -> "CountedRows":
+    def unchanged(self) -> CountedRows:
         """These rows, unless they would now give an answer that disagrees with their counts."""
         refusal = TabeeError(
             "the table or the embedding was changed in place after it was explained. Explain it "
@@ -94,7 +94,7 @@ class CountedRows:
             raise TabeeError(f"{refusal} Reading it now fails: {error}") from error
         raise refusal
 
-    def in_memory(self) -> "CountedRows":
+    def in_memory(self) -> CountedRows:
         """These rows, or a sample of them if they are streamed, for work that takes many passes."""
         source = self.data.source
         if not isinstance(source, StreamedSource):

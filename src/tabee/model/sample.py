@@ -75,7 +75,7 @@ class Sample:
         given: Ints | None,
         options: Options,
         missed: Missed | None = None,
-    ) -> "Sample":
+    ) -> Sample:
         """Outliers stay if the cohorts are `given`. `missed` pockets are no outliers."""
         if vectors is None:
             assert given is not None
@@ -100,7 +100,7 @@ class Sample:
         return np.arange(len(self.batch)) < self.drawn
 
     @cached_property
-    def uniform(self) -> "Sample":
+    def uniform(self) -> Sample:
         """The uniform draw alone, which is in table order."""
         if self.drawn == len(self.batch):
             return self
@@ -112,11 +112,11 @@ class Sample:
             units=self.units.select(own),
         )
 
-    def with_units(self, dependence: Dependence) -> "Sample":
+    def with_units(self, dependence: Dependence) -> Sample:
         return replace(self, units=dependence.units(self.batch, self.points, self.rows))
 
-    def with_stretches(self, dependence: Dependence) -> "Sample":
+    def with_stretches(self, dependence: Dependence) -> Sample:
         return replace(self, units=dependence.with_stretches(self.units, self.batch.row_numbers))
 
-    def with_flags(self, schema: Schema) -> "Sample":
+    def with_flags(self, schema: Schema) -> Sample:
         return replace(self, batch=replace(self.batch, table=schema.with_flags(self.table)))

@@ -39,7 +39,7 @@ class Neighbourhoods:
             self._queries, points[subsample(len(points), RANKED_ROWS)]
         )
 
-    def displacement(self, other: "Neighbourhoods") -> Floats:
+    def displacement(self, other: Neighbourhoods) -> Floats:
         """For each query, how much farther the `other`'s neighbours lie here than its own.
 
         The unit is the median distance between two random rows.
@@ -47,13 +47,13 @@ class Neighbourhoods:
         farther: Floats = (self._reach(other) - self._reach(self)) / self._typical
         return farther
 
-    def rank(self, other: "Neighbourhoods") -> Floats:
+    def rank(self, other: Neighbourhoods) -> Floats:
         """For each query, the share of all rows that lie nearer here than the `other`'s."""
         nearer = (self._to_others < np.square(self._reach(other))[:, None]).sum(axis=1)
         shares: Floats = (nearer + 1) / self._to_others.shape[1]
         return shares
 
-    def _reach(self, other: "Neighbourhoods") -> Floats:
+    def _reach(self, other: Neighbourhoods) -> Floats:
         """A median, so that a row does not seem to move when one of its neighbours does."""
         distances = np.linalg.norm(self._points[other.neighbours] - self._queries[:, None], axis=2)
         middle: Floats = np.median(distances, axis=1)

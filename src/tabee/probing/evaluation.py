@@ -183,13 +183,17 @@ class Evaluation:
                 f"{counted(len(different), 'distinct row')}, which is too little to "
                 f"predict. It needs two values and {FEWEST_ROWS} rows."
             )
+        # A key that is among the columns is there to predict by, so its values are not held out.
+        inferred = [own.dependence for own in self.models if not own.dependence.declared]
+        is_predictor = any((own.name,) == found.key for own in self.features for found in inferred)
+        held = different if is_predictor else units
         if len(units) < prediction.FOLDS:
             raise TabeeError(
                 f"the rows with a target make {counted(len(units), 'unit')}, and tabee needs "
                 f"{prediction.FOLDS} to hold some out. Name a finer column in {option('unit')}."
             )
         if numbers is not None and not self.target.holds_classes:
-            return prediction.make_task(values / np.abs(distinct).max(), 0, units, self.seed)
+            return prediction.make_task(values / np.abs(distinct).max(), 0, units, self.seed, held)
         if len(distinct) > prediction.MOST_CLASSES:
             raise TabeeError(
                 f"the target {self.target.name!r} has {len(distinct):,} classes on {len(values):,} "
@@ -197,10 +201,10 @@ class Evaluation:
                 "or set them to missing."
             )
         classes = commonest_first(values).astype(float)
-        task = prediction.make_task(classes, len(distinct), units, self.seed)
+        task = prediction.make_task(classes, len(distinct), units, self.seed, held)
         # In a table that is sorted by class, a stretch of rows would hold out a whole class.
-        if task.unseen > MOST_UNSEEN and not self.models[0].dependence.declared:
-            return prediction.make_task(classes, len(distinct), different, self.seed)
+        if task.unseen > MOST_UNSEEN and inferred:
+            return prediction.make_task(classes, len(distinct), units, self.seed, different)
         return task
 
     @cached_property

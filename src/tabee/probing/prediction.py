@@ -104,9 +104,12 @@ class Task:
         return float(gains.mean()), float(stdtrit(len(self.units) - 1, 0.975) * error)
 
 
-def make_task(values: Floats, classes: int, units: Units, seed: int) -> Task:
+def make_task(
+    values: Floats, classes: int, units: Units, seed: int, held: Units | None = None
+) -> Task:
+    """The folds keep the `units` whole, or else those finer ones that are to be `held` out."""
     scaled = values if classes else (values - values.mean()) / values.std()
-    return Task(scaled, classes, units, units.folds(FOLDS, seed))
+    return Task(scaled, classes, units, (held or units).folds(FOLDS, seed))
 
 
 def learner_name(classes: int = 0) -> str:

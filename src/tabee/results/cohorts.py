@@ -40,7 +40,7 @@ class Histogram:
         """Both histograms, each adding up to 1."""
         return np.divide(self.cohort, sum(self.cohort)), np.divide(self.table, sum(self.table))
 
-    def abridged(self, most: int, mark: int | None = None) -> tuple["Histogram", int | None]:
+    def abridged(self, most: int, mark: int | None = None) -> tuple[Histogram, int | None]:
         """At most `most` levels: those that set the cohort apart, and one for all the others.
 
         The bin `mark` is always among them, and its new position is returned too.

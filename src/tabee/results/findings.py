@@ -41,7 +41,7 @@ class Finding:
     picture: tuple[Meter, ...]
     rows: tuple[int, ...] = ()
     rule: Filter | None = None
-    cause: "Finding | None" = field(default=None, repr=False)
+    cause: Finding | None = field(default=None, repr=False)
     brief: str = field(default="", repr=False)
 
     @property

@@ -22,7 +22,7 @@ LEADING_TERMS, LEAST_EXCESS = 3, 0.05  # what fits in a cell, and is more than n
 
 def profile(
     summary: Summary, columns: Sequence[Column], table: pa.Table, labels: Ints
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     import pandas as pd
 
     cohorts = summary.cohorts

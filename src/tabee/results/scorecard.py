@@ -53,7 +53,7 @@ class Scorecard:
         return sizes
 
     @single_blas()
-    def rescored(self, options: Options) -> "Scorecard":
+    def rescored(self, options: Options) -> Scorecard:
         """The scores under other options. What does not depend on those is kept."""
         ks = options.k or self.places
         if unfitted := [k for k in ks if k not in self.places]:

@@ -172,7 +172,7 @@ class Vacancy:
     f1: float = 0  # a guess at what filling it reaches
 
     @classmethod
-    def of(cls, goal: Goal, draft: Draft, clause: Clause) -> "Vacancy":
+    def of(cls, goal: Goal, draft: Draft, clause: Clause) -> Vacancy:
         """The place that a draft's condition leaves."""
         term = next(term for term in draft.terms if clause in term)
         others = tuple(other for other in draft.terms if other is not term)

@@ -32,7 +32,7 @@ class Grid:
         self._run_lack = np.array([axis.lack for axis in self.numbers], np.float32)
         self._set_lack = np.concatenate([np.zeros(0, np.float32), *(a.lack for a in self.levels)])
 
-    def solve(self, hits: Floats, matches: Floats, stakes: Stakes, rounds: int) -> "Solution":
+    def solve(self, hits: Floats, matches: Floats, stakes: Stakes, rounds: int) -> Solution:
         """Histograms have shape (searches, steps)."""
         count = len(self.numbers)
         split, runs, sets = self.starts[count], None, None
@@ -45,7 +45,7 @@ class Grid:
             sets = best_sets(h, m, sizes, _of_columns(stakes, theirs), self._set_lack, rounds)
         return Solution(self, runs, sets)
 
-    def propose(self, vacancies: list[Vacancy], count: int) -> list[list[tuple[float, "Offer"]]]:
+    def propose(self, vacancies: list[Vacancy], count: int) -> list[list[tuple[float, Offer]]]:
         """For each vacancy, the best few conditions, with the score that each promises."""
         hits, matches = np.empty((2, len(vacancies), self.starts[-1]), np.float32)
         stakes = np.empty((6, len(vacancies), 1), np.float32)

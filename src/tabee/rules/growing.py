@@ -25,7 +25,7 @@ CLEAR = 0.8  # where one condition reaches this F1, pairs of columns are not sea
 _score = attrgetter("score")
 
 
-def run(searches: list[Search[T]], grid: Grid) -> list[T]:
+def run[T](searches: list[Search[T]], grid: Grid) -> list[T]:
     search = _together(searches)
     try:
         vacancies = next(search)
@@ -36,7 +36,7 @@ def run(searches: list[Search[T]], grid: Grid) -> list[T]:
         return results
 
 
-def _together(searches: list[Search[T]]) -> Search[list[T]]:
+def _together[T](searches: list[Search[T]]) -> Search[list[T]]:
     """Several searches in step, as one."""
     results: dict[int, T] = {}
     replies: dict[int, list[Offers] | None] = dict.fromkeys(range(len(searches)))

@@ -23,7 +23,7 @@ class _Leaf:
         return self.reading.name
 
     @property
-    def conditions(self) -> "tuple[Leaf, ...]":
+    def conditions(self) -> tuple[Leaf, ...]:
         return (self,)  # type: ignore[return-value]
 
 
@@ -99,10 +99,10 @@ class Missing(_Leaf):
 
 @dataclass(frozen=True)
 class _Junction:
-    parts: "tuple[Predicate, ...]"
+    parts: tuple[Predicate, ...]
 
     @property
-    def conditions(self) -> "tuple[Leaf, ...]":
+    def conditions(self) -> tuple[Leaf, ...]:
         return tuple(leaf for part in self.parts for leaf in part.conditions)
 
 

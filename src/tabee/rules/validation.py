@@ -26,7 +26,7 @@ def validated(drafts: dict[Goal, Draft]) -> dict[Goal, tuple[Draft, Floats]]:
     places.sort(key=lambda place: isinstance(place[1].axis, LevelSteps))  # as a grid has them
     grid = Grid([clause.axis for _, clause in places])
     vacancies = [Vacancy.of(goal, drafts[goal], clause) for goal, clause in places]
-    held = np.concatenate([*map(_by_fold, vacancies, grid.axes)], axis=2)
+    held = np.concatenate([*map(_by_fold, vacancies, grid.axes, strict=False)], axis=2)
     whole = held.sum(axis=1, keepdims=True)
     strays, hits = np.concatenate([whole, (whole - held) * (FOLDS / (FOLDS - 1))], axis=1)
     stakes = np.array([vacancy.stakes() for vacancy in vacancies], np.float32).T[:, None]

@@ -52,7 +52,8 @@ def _tolerance(line: Floats, gaps: Floats) -> float:
     """The largest that joins only points that are far nearer still, as no continuum has them."""
     for tolerance in TOLERANCES:
         starts = gaps > tolerance
-        joined, heads = np.flatnonzero(~starts), np.flatnonzero(starts)
+        # Many exact copies would hide a few loose joins, so they have no say.
+        joined, heads = np.flatnonzero(~starts & (gaps > tolerance / 64)), np.flatnonzero(starts)
         spread = squared_norms(line[joined] - line[heads[starts.cumsum()[joined] - 1]]).sum()
         is_tight = spread <= len(joined) * (tolerance / 3) ** 2
         if is_tight and (len(heads) > FEW_VALUES or tolerance < ROUNDING):

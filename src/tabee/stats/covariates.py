@@ -19,6 +19,6 @@ class Covariate:
     values: Array | None = None
     named: bool = False
 
-    def select(self, rows: Ints | slice) -> "Covariate":
+    def select(self, rows: Ints | slice) -> Covariate:
         values = None if self.values is None else self.values[rows]
         return Covariate(self.name, self.codes[rows], values, self.named)

@@ -110,8 +110,8 @@ def _sorts_the_rows(covariate: Covariate, points: Floats) -> bool:
     if not _is_sort_key(codes):
         return False
     if covariate.values is None or np.median(np.diff(covariate.values)) == 0:
-        starts = np.append(False, codes[1:] != codes[:-1])
-        return _are_jumps(points, np.flatnonzero(starts), starts.cumsum())
+        steps, gaps = _steps_and_gaps(points, np.append(0, codes[1:] != codes[:-1]).cumsum())
+        return bool(np.vdot(steps, steps) > JUMP**2 * np.vdot(gaps, gaps))
     with np.errstate(invalid="ignore", over="ignore"):
         steps = np.diff(covariate.values / (np.abs(covariate.values).max() or 1))
         varying = steps - steps.mean()
@@ -175,15 +175,21 @@ def _classes(points: Floats, keys: Sequence[Ints]) -> tuple[Ints | None, bool]:
         edges = sorted([*edges, max(cuts)[1]])
         classes = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
         if _shuffled_within(points, classes):
-            return classes if _are_jumps(points, np.array(edges[1:-1]), classes) else None, False
+            return classes if _are_jumps(points, classes) else None, False
     return None, False
 
 
-def _are_jumps(points: Floats, cuts: Ints, classes: Ints) -> bool:
+def _are_jumps(points: Floats, classes: Ints) -> bool:
     """Whether the points cross from one class's mean to the next at once, and do not drift."""
-    means = group_sums(points, classes, len(cuts) + 1) / np.bincount(classes)[:, None]
-    gaps = np.diff(means, axis=0)
-    return bool(np.vdot(points[cuts] - points[cuts - 1], gaps) > JUMP * np.vdot(gaps, gaps))
+    steps, gaps = _steps_and_gaps(points, classes)
+    return bool(np.vdot(steps, gaps) > JUMP * np.vdot(gaps, gaps))
+
+
+def _steps_and_gaps(points: Floats, runs: Ints) -> tuple[Floats, Floats]:
+    """From each run of rows to the next: the one step between them, and that between their means."""
+    cuts, sizes = np.flatnonzero(np.diff(runs)) + 1, np.bincount(runs)
+    means = group_sums(points, runs, len(sizes)) / sizes[:, None]
+    return points[cuts] - points[cuts - 1], np.diff(means, axis=0)
 
 
 def _best_cut(sums: Floats, start: int, stop: int) -> tuple[float, int]:

@@ -29,29 +29,29 @@ class Units:
     labels: Ints
     sampled: float = 1
     are_stretches: bool = False
-    other: dict[str, "Units"] = field(default_factory=dict)
+    other: dict[str, Units] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, labels: Ints, sampled: float = 1) -> "Units":
+    def of(cls, labels: Ints, sampled: float = 1) -> Units:
         """From any numbers that are equal within a unit."""
         return cls(np.unique(labels, return_inverse=True)[1], sampled)
 
     @classmethod
-    def separate(cls, rows: int) -> "Units":
+    def separate(cls, rows: int) -> Units:
         return cls(np.arange(rows))
 
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def of_column(self, name: str) -> "Units":
+    def of_column(self, name: str) -> Units:
         return self.other.get(name, self)
 
     @property
-    def coarsest(self) -> "Units":
+    def coarsest(self) -> Units:
         """For a split or an interval that must hold whatever the column."""
         return min([self, *self.other.values()], key=len)
 
-    def select(self, rows: Ints | Bools | slice) -> "Units":
+    def select(self, rows: Ints | Bools | slice) -> Units:
         chosen = {
             own: replace(own, labels=renumbered(own.labels[rows]))
             for own in {self, *self.other.values()}

@@ -39,7 +39,9 @@ def grid(rows: Sequence[Sequence[str]]) -> str:
     """A table whose first column is flush left and the others flush right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
-        "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip()
+        "  ".join(
+            [first.ljust(widths[0]), *map(str.rjust, rest, widths[1:], strict=False)]
+        ).rstrip()
         for first, *rest in rows
     )
 

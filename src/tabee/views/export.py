@@ -37,7 +37,7 @@ def to_dict(result: Summary) -> dict[str, Any]:
     }
 
 
-def to_frame(result: Summary, *, ranking: bool) -> "pd.DataFrame":
+def to_frame(result: Summary, *, ranking: bool) -> pd.DataFrame:
     import pandas as pd
 
     records = [

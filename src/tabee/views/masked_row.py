@@ -39,7 +39,7 @@ def masked_row(answer: RowFacts, mask: Mask, shown: Summary) -> RowFacts:
     )
 
 
-def _value(own: AnyValue, mask: Mask) -> AnyValue:
+def _value[AnyValue: RowValue](own: AnyValue, mask: Mask) -> AnyValue:
     """A hidden level becomes its stand-in. A hidden amount, or a word, becomes its masked bin."""
     reading, value = own.cell.column.reading, own.cell.value
     column, order = mask.column(own.cell.column)

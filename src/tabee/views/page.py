@@ -35,7 +35,7 @@ def style() -> str:
 
 
 @functools.cache
-def _environment() -> "jinja2.Environment":
+def _environment() -> jinja2.Environment:
     import jinja2
 
     environment = jinja2.Environment(

@@ -99,7 +99,7 @@ def _table(cohorts: Sequence[Cohort]) -> Iterable[str]:
     for label, *figures, value, words in lines:
         cells = [
             label.ljust(widths[0]),
-            *map(str.rjust, figures, widths[1:]),
+            *map(str.rjust, figures, widths[1:], strict=False),
             value.ljust(widths[4]),
         ]
         start = "".join(f"{cell}  " for cell in cells if cell)

@@ -28,8 +28,9 @@ def misaligned(case: Case) -> Iterator[Misaligned]:
 
 def _stretch(case: Case, schema: Schema) -> range | None:
     model = case.model
-    batch = model.batch.select(np.flatnonzero(model.inside))
-    points = reduced(model.points[model.inside], KMEANS_DIMENSIONS, np.random.default_rng(0))
+    rows = model.units.first[model.inside[model.units.first]]
+    batch = model.batch.select(rows)
+    points = reduced(model.points[rows], KMEANS_DIMENSIONS, np.random.default_rng(0))
     covariates = as_covariates(schema.columns, schema.with_flags(batch.table))
     return misaligned_stretch(points, covariates, batch.row_numbers)
 

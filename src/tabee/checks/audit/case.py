@@ -30,7 +30,7 @@ class Explained:
     def model(self) -> Model:
         return self.card.model
 
-    def at(self, k: int) -> "Explained":
+    def at(self, k: int) -> Explained:
         """The same for another k that was tried."""
         if k == self.summary.k:
             return self

@@ -33,7 +33,7 @@ class Outcomes:
     calls: Floats | None
     units: Units
 
-    def weighed(self, values: Floats, sides: Ints | None = None) -> "Weighed":
+    def weighed(self, values: Floats, sides: Ints | None = None) -> Weighed:
         """Units mislead a comparison only as far as its `sides` are alike within them too."""
         codes = np.searchsorted(np.quantile(values, [0.25, 0.5, 0.75]), values)
         weights = (self.units.weights(own) for own in (codes, codes if sides is None else sides))
@@ -48,7 +48,7 @@ class Weighed:
     values: Floats
     inflation: Floats
 
-    def __getitem__(self, rows: Bools) -> "Weighed":
+    def __getitem__(self, rows: Bools) -> Weighed:
         return Weighed(self.values[rows], self.inflation[rows])
 
     @property

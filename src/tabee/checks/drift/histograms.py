@@ -64,12 +64,12 @@ class Histograms:
         )
         return enough
 
-    def regrouped(self, groups: Ints, size: int) -> "Histograms":
+    def regrouped(self, groups: Ints, size: int) -> Histograms:
         """With each bin's rows moved to its place among `size` new bins."""
         old, new = (group_sums(own, groups, size) for own in (self.old, self.new))
         return replace(self, old=old, new=new)
 
-    def split(self, chosen: Bools) -> "Histograms":
+    def split(self, chosen: Bools) -> Histograms:
         """Two bins: the chosen ones together, and the others."""
         old, new = (np.array([h[chosen].sum(), h[~chosen].sum()]) for h in (self.old, self.new))
         return Histograms(old, new, self.inflation)
@@ -111,7 +111,7 @@ class Histograms:
         chances = np.exp(ways - ways.max())
         return float(chances[gains >= new[0]].sum() / chances.sum())
 
-    def _with_rare_bins_pooled(self) -> "Histograms":
+    def _with_rare_bins_pooled(self) -> Histograms:
         common = self.common()
         own = self.regrouped(np.where(common, common.cumsum(), 0), common.sum() + 1)
         return Histograms(own.old[own.pooled > 0], own.new[own.pooled > 0], self.inflation)

@@ -38,7 +38,7 @@ class Network(nn.Module):
 N = TypeVar("N", bound=Network)
 
 
-def train(
+def train[N: Network](
     build: Callable[[], N], data: list[Array], *, epochs: int, device: str | None, seed: int
 ) -> tuple[N, list[float]]:
     """The network at its best epoch, on the CPU in eval mode, and each epoch's held-out loss.

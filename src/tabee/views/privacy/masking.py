@@ -40,7 +40,7 @@ class Mask:
     labels: dict[str, str]
 
     @classmethod
-    def of(cls, policy: Policy, card: Scorecard, outer: "Mask | None") -> "Mask":
+    def of(cls, policy: Policy, card: Scorecard, outer: Mask | None) -> Mask:
         mask = cls(policy, card, outer.labels if outer else {})
         _ = mask.card  # at once, so that stand-ins are numbered alike whatever asks for them first
         return mask
@@ -100,7 +100,10 @@ class Mask:
             new and old and new.predicate is not old.predicate
             for new, old in zip(rules, described.rules, strict=True)
         )
-        return replace(result, cohorts=tuple(map(self._cohort, result.cohorts, map(bool, altered))))
+        return replace(
+            result,
+            cohorts=tuple(map(self._cohort, result.cohorts, map(bool, altered), strict=False)),
+        )
 
     def _cohort(self, cohort: Cohort, has_stand_ins: bool) -> Cohort:
         if cohort.size < self.policy.smallest_group:
@@ -213,7 +216,9 @@ class Mask:
         """If any is hidden, all become text."""
         if not (hidden := self.policy.stand_ins(reading, edges.tolist(), edges=True)):
             return edges
-        return np.array([*map(hidden.get, edges.tolist(), cut_texts(edges, reading.kind))])
+        return np.array(
+            [*map(hidden.get, edges.tolist(), cut_texts(edges, reading.kind), strict=False)]
+        )
 
 
 def _order(levels: tuple[Level, ...], masked: tuple[Level, ...]) -> list[int]:
