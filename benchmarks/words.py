@@ -1,6 +1,6 @@
 """Words and tags: speed, streaming memory, false alarms, and how far a rule's F1 holds.
 
-python benchmarks/words.py [speed] [memory] [alarms] [flattery]
+python benchmarks/words.py [speed] [memory] [alarms] [optimism]
 """
 
 import multiprocessing
@@ -89,7 +89,7 @@ def alarms(trials=100):
         print(f"Unrelated {name}: a pattern, rule or driver in {found} of {trials} tables")
 
 
-def flattery(trials=12):
+def optimism(trials=12):
     """The F1 that rules of words claim for new rows, less what new rows give."""
     for rows in (300, 1000, 3000):
         excess = []
@@ -107,6 +107,6 @@ def flattery(trials=12):
 
 
 if __name__ == "__main__":
-    for measure in (speed, memory, alarms, flattery):
+    for measure in (speed, memory, alarms, optimism):
         if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
             measure()

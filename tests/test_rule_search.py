@@ -10,7 +10,7 @@ from scipy.stats import hypergeom
 
 from tabee.columns.readings import Column, Reading
 from tabee.rules.search import case_order, fit_rules, prepare
-from tabee.rules.selectors import Stakes, best_runs, best_sets
+from tabee.rules.selectors import Baseline, best_runs, best_sets
 from tabee.rules.wording import text
 from tabee.stats.bins import Levels, Ranges
 from tabee.stats.significance import surprise
@@ -247,14 +247,14 @@ def test_selectors_match_an_exhaustive_search():
     matches = rng.integers(50, 100, (30, 8)).astype(np.float32) * (np.arange(8) < 6)
     hits = np.floor(matches * rng.random(matches.shape) ** 2)
     size = hits.sum(axis=1, keepdims=True)
-    stakes = Stakes(0 * size, size, size, 0 * size, 0 * size + 1e-9, 0 * size)
+    baseline = Baseline(0 * size, size, size, 0 * size, 0 * size + 1e-9, 0 * size)
 
     def best(choices):
         return np.max([2 * (hits @ c) / (size[:, 0] + matches @ c) for c in choices], axis=0)
 
     steps = np.arange(8)
-    runs = best_runs(hits[:, None], matches[:, None], stakes, np.zeros(1), rounds=6)
+    runs = best_runs(hits[:, None], matches[:, None], baseline, np.zeros(1), rounds=6)
     ends = itertools.combinations(steps, 2)
     assert np.allclose(runs.f1[:, 0], best((a <= steps) & (steps < b) for a, b in ends))
-    sets = best_sets(hits, matches, np.array([8]), stakes, np.zeros(8), rounds=6)
+    sets = best_sets(hits, matches, np.array([8]), baseline, np.zeros(8), rounds=6)
     assert np.allclose(sets.f1[:, 0], best(itertools.product([0, 1], repeat=8)))

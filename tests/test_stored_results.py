@@ -1,4 +1,4 @@
-"""The facts of whole results, for a spread of tables and options, compared with those in `tests/stored/`.
+"""The facts of results for a spread of tables and options, against those in `tests/stored/`.
 
 When a change is meant to alter them, write them again and read the diff:
 

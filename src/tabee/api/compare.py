@@ -33,10 +33,9 @@ from tabee.results.subgroups import find_subgroup
 from tabee.stats.arrays import Bools
 from tabee.stats.probes import NEIGHBOUR_DIMENSIONS
 from tabee.stats.reduction import reduced
-from tabee.stats.sampling import subsample
+from tabee.stats.sampling import FAIR_ROWS, subsample
 from tabee.threads import single_blas
 
-COMPARED_ROWS = 1500
 MOVED_ROWS = 10
 FEWEST_UPROOTED = 0.01  # of the rows; any two trainings disagree on a few odd ones
 LOPSIDED = 0.8  # the share of the commonest class
@@ -127,7 +126,7 @@ def _agreement(
     batch = shared.models[0].batch
     # Copies of a row are each other's neighbours in any model, so each is taken once.
     rows = shared.individuals.first
-    queries = subsample(len(rows), COMPARED_ROWS)
+    queries = subsample(len(rows), FAIR_ROWS)
     queried, near, labels = batch.select(rows[queries]), {}, {}
     for name, model in models.items():
         points = reduced(model.points[rows], NEIGHBOUR_DIMENSIONS, np.random.default_rng(0))

@@ -13,11 +13,10 @@ from tabee.errors import TabeeError, option
 from tabee.options import OwnClusterer
 from tabee.stats.arrays import Floats, Ints
 from tabee.stats.reduction import principal_axes
-from tabee.stats.sampling import subsample
+from tabee.stats.sampling import FINE_ROWS, subsample
 from tabee.threads import single_openmp
 
 MIXTURE_DIMENSIONS = 12  # a full covariance has 78 numbers here, which a small cohort can still fit
-MIXTURE_ROWS = 4096  # each step of expectation-maximisation is slow, and there are nine k to fit
 EXAMPLE_ROWS = 5000  # many clusterers, and the search for a nearest example, are quadratic in this
 
 
@@ -26,7 +25,7 @@ def mixtures(points: Floats, ks: Sequence[int], rng: np.random.Generator, groups
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.mixture import GaussianMixture
 
-    some = subsample(len(points), MIXTURE_ROWS)
+    some = subsample(len(points), FINE_ROWS)
     points = points[some]
     origin, axes = points.mean(axis=0), principal_axes(points, MIXTURE_DIMENSIONS, rng)
     axes /= ((points - origin) @ axes).std() or 1

@@ -10,7 +10,7 @@ import numpy as np
 from tabee.clustering.assigners import Centres
 from tabee.clustering.gaps import FEWEST_ROWS
 from tabee.clustering.groups import MANY_PIECES, Groups, find_groups
-from tabee.clustering.kmeans import Summary, fit_kmeans, summarise
+from tabee.clustering.kmeans import CellSummary, fit_kmeans, summarise
 from tabee.clustering.pockets import MOST_POCKETS, pockets_among
 from tabee.clustering.space import FAR_GROUP_ROWS
 from tabee.options import MAX_K
@@ -47,7 +47,7 @@ class Cloud:
         return len(np.unique(copies(self.points)))
 
     @cached_property
-    def summary(self) -> Summary:
+    def summary(self) -> CellSummary:
         return summarise(self.narrow, self.rng)
 
     @cached_property

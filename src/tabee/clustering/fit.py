@@ -9,7 +9,7 @@ from tabee.clustering import clusterers, cohorts
 from tabee.clustering.assigners import Assigner, Centres, Neighbours, pocket_counts
 from tabee.clustering.cohorts import Cloud
 from tabee.clustering.merging import merge_small
-from tabee.clustering.pockets import Lookout, Missed, fit_lookout
+from tabee.clustering.pockets import MissedPockets, PocketSearch, fit_pocket_search
 from tabee.clustering.shapes import Shape, Spread, measure_shapes, measure_spread
 from tabee.clustering.space import Space
 from tabee.errors import TabeeError, TooAlikeError, counted, option
@@ -48,7 +48,7 @@ class Clustering:
     """The fitted geometry, and what it says of the sampled rows.
 
     noisy: marks the partitions whose last label means "unassigned".
-    lookout: finds the pockets that the sample missed, if there may be any.
+    pocket_search: finds the pockets that the sample missed, if there may be any.
     """
 
     geometry: Geometry
@@ -56,19 +56,19 @@ class Clustering:
     noisy: tuple[bool, ...]
     labels: Ints
     notes: tuple[str, ...]
-    lookout: Lookout | None
+    pocket_search: PocketSearch | None
     cloud: Cloud
 
 
 @dataclass(frozen=True)
-class Hindsight:
+class Feedback:
     """What counting all rows showed, which the next fit of the same sample takes into account.
 
     missed: the pockets that the sample lacked. Some of their rows now follow its uniform ones.
     sizes: the rows in each of the assigner's stacked cohorts, if some fall short of `min_size`.
     """
 
-    missed: Missed | None = None
+    missed: MissedPockets | None = None
     sizes: Floats | None = None
 
 
@@ -78,10 +78,10 @@ def fit_clustering(
     uniform: Bools,
     options: Options,
     given: Ints | None,
-    hindsight: Hindsight | None = None,
+    feedback: Feedback | None = None,
 ) -> Clustering:
     """Cluster a sample, unless its labels are `given`. `uniform` marks its randomly drawn rows."""
-    missed, sizes = (hindsight.missed, hindsight.sizes) if hindsight else (None, None)
+    missed, sizes = (feedback.missed, feedback.sizes) if feedback else (None, None)
     points = cloud.points
     notes: list[str] = []
     assigner: Assigner
@@ -100,14 +100,14 @@ def fit_clustering(
         labels = _merged(labels, assigner.sizes, merges)
         means = cohort_means(points, labels, assigner.sizes)
     spread, shapes = _shapes(cloud, uniform, labels, assigner, means)
-    geometry, lookout = Geometry(space, assigner, spread, means, groups, merges), None
-    if isinstance(assigner, Centres) and not (options.k or hindsight) and len(points) < cloud.rows:
-        lookout = fit_lookout(assigner, points, labels[-1])
-    return Clustering(geometry, shapes, noisy, labels, (*notes,), lookout, cloud)
+    geometry, pocket_search = Geometry(space, assigner, spread, means, groups, merges), None
+    if isinstance(assigner, Centres) and not (options.k or feedback) and len(points) < cloud.rows:
+        pocket_search = fit_pocket_search(assigner, points, labels[-1])
+    return Clustering(geometry, shapes, noisy, labels, (*notes,), pocket_search, cloud)
 
 
 def _assigner(
-    cloud: Cloud, space: Space, options: Options, missed: Missed | None, notes: list[str]
+    cloud: Cloud, space: Space, options: Options, missed: MissedPockets | None, notes: list[str]
 ) -> tuple[Assigner, tuple[bool, ...]]:
     """The fitted assigner, and for each of its partitions, whether it has a label for noise."""
     points, method = cloud.points, options.clustering

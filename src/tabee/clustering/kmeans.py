@@ -32,7 +32,7 @@ CENTRES_AT_ONCE = 256  # bounds the memory for the scores of many k
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class CellSummary:
     """Small cells that cover some points: each point's cell, and each cell's mean and rows.
 
     `inertia` is the sum of the points' squared distances to their cells' means.
@@ -48,7 +48,7 @@ def fit_kmeans(
     points: Floats,
     ks: Sequence[int],
     rng: np.random.Generator,
-    summary: Summary | None = None,
+    summary: CellSummary | None = None,
     groups: Ints | None = None,
 ) -> list[Floats]:
     """Centres of shape (k, dimensions) for each k. Those of one k do not depend on the others.
@@ -84,7 +84,7 @@ def _batches(ks: Sequence[int]) -> list[list[int]]:
     return batches
 
 
-def summarise(points: Floats, rng: np.random.Generator) -> Summary:
+def summarise(points: Floats, rng: np.random.Generator) -> CellSummary:
     """Each round seeds cells at points far from any cell so far, which finds small groups."""
     lifted = np.hstack([with_ones(points), squared_norms(points)[:, None]])
     columns = np.ascontiguousarray(lifted.T)
@@ -102,7 +102,7 @@ def summarise(points: Floats, rng: np.random.Generator) -> Summary:
     sizes, means = sums[:, -2], sums[:, :-2] / sums[:, -2:-1]
     scatter = np.maximum(sums[:, -1] / sizes - squared_norms(means), 0)
     inertia = float(scatter @ sizes)
-    return Summary(labels, means.astype(np.float32), sizes.astype(np.float32), inertia)
+    return CellSummary(labels, means.astype(np.float32), sizes.astype(np.float32), inertia)
 
 
 def _seeds(points: Floats, weights: Floats, most: int, rng: np.random.Generator) -> Floats:

@@ -23,7 +23,7 @@ from tabee.stats.arrays import (
     squared_norms,
 )
 from tabee.stats.neighbours import nearest, neighbours
-from tabee.stats.sampling import subsample
+from tabee.stats.sampling import FAIR_ROWS, subsample
 
 FAR_GAP = 3.0  # islands of real embeddings with a gap from 2.4 to this come and go with the sample
 # A pocket has at most this share of the rows of the group in which the median row lies. Without
@@ -35,7 +35,6 @@ ROWS_PER_POCKET = 256  # enough to make its own values known
 _WILD = 1e10  # past this many times the reach, squared distances overflow; such rows are outliers
 _ALIKE = 0.2**2  # of the reach: rows within a fifth of that distance are copies but for noise
 _SEEDS = 64  # one far row in 16 at least, in order of distance, where a group's rows lie together
-_RIM_ROWS = 2048  # sampled rows that suffice for a quantile, or for a quick first test of seeds
 
 
 def pockets_among(groups: Groups, rows: int, independent: Floats) -> Ints:
@@ -76,7 +75,7 @@ class FarRows:
 
 @final
 @dataclass(frozen=True, eq=False)
-class Missed:
+class MissedPockets:
     """Pockets that a sample missed, and the `positions` of some rows of each.
 
     The last `count` of the `rivals` are their centres, and the others are those of the rest.
@@ -96,7 +95,7 @@ class Missed:
 
 
 @dataclass(frozen=True, eq=False)
-class Lookout:
+class PocketSearch:
     """Picks out the far rows while it labels them, and then finds the pockets among them.
 
     sample: the points that the assigner was fitted on.
@@ -127,7 +126,7 @@ class Lookout:
         far = (distances > self.reach) & (distances < _WILD * self.reach)
         return labels, FarRows(start + rows[far], points[rows[far]], distances[far]).bounded()
 
-    def missed(self, far: FarRows, rows: int) -> Missed | None:
+    def missed(self, far: FarRows, rows: int) -> MissedPockets | None:
         """The pockets that the sample has missed, from the `far` ones among this many `rows`."""
         pockets = _pockets_in(far, self.sample, self.centres, len(self.sample) / rows)
         pockets = [own for own in pockets if not self._is_tail_of_copies(far, own)]
@@ -136,7 +135,7 @@ class Lookout:
         centres = np.vstack([self.centres, *(far.points[own].mean(axis=0) for own in pockets)])
         positions = [np.sort(far.positions[own]) for own in pockets]
         some = [own[subsample(len(own), ROWS_PER_POCKET)] for own in positions]
-        return Missed(centres, len(pockets), np.concatenate(some))
+        return MissedPockets(centres, len(pockets), np.concatenate(some))
 
     def _is_tail_of_copies(self, far: FarRows, members: Ints) -> bool:
         """Copies of a few vectors are always tight, so they must lie twice as far out to count."""
@@ -146,18 +145,18 @@ class Lookout:
         return bool(few and np.median(far.distances[members]) < 4 * self.reach)
 
 
-def fit_lookout(assigner: Centres, sample: Floats, labels: Ints) -> Lookout:
-    """The lookout for sampled points with these `labels` in the finest partition."""
+def fit_pocket_search(assigner: Centres, sample: Floats, labels: Ints) -> PocketSearch:
+    """The pocket_search for sampled points with these `labels` in the finest partition."""
     size = assigner.sizes[-1]
     sound = np.bincount(labels, minlength=size) >= FAR_GROUP_ROWS
     sound[size - assigner.pockets :] = True
-    some = subsample(len(sample), _RIM_ROWS)
+    some = subsample(len(sample), FAIR_ROWS)
     to_own = squared_norms(sample[some] - assigner.finest[labels[some]])
     # As far beyond the body's edge as that is beyond the median: in a Gaussian of any width, at
     # most one row in a thousand is past it. Repeated vectors have no width, so there is a floor.
     median, edge = np.quantile(to_own, [0.5, BODY_SHARE])
     floor = 1e-4 * np.median(squared_norms(sample[some])) + 1e-12
-    return Lookout(assigner, sample, sound, float(max(2 * edge - median, floor)))
+    return PocketSearch(assigner, sample, sound, float(max(2 * edge - median, floor)))
 
 
 def _pockets_in(far: FarRows, sample: Floats, centres: Floats, rate: float) -> list[Ints]:
@@ -172,7 +171,7 @@ def _pockets_in(far: FarRows, sample: Floats, centres: Floats, rate: float) -> l
     to_own = squared_distances(centres, sample).min(axis=0)
     seeds = _dense_spots(far.points)
     to_seeds, remaining = squared_distances(seeds, far.points), far.distances.copy()
-    rim = np.argpartition(-to_own, min(_RIM_ROWS, len(sample) - 1))[:_RIM_ROWS]
+    rim = np.argpartition(-to_own, min(FAIR_ROWS, len(sample) - 1))[:FAIR_ROWS]
     drawn = (squared_distances(seeds, sample[rim]) < to_own[rim]).sum(axis=1)
     nearer = (to_seeds < remaining).sum(axis=1)
     hopeful = to_seeds[(nearer >= FAR_GROUP_ROWS) & (drawn <= _allowed(nearer, rate))]

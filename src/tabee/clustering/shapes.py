@@ -10,8 +10,7 @@ import numpy as np
 from tabee.clustering.gaps import FEWEST_ROWS, compactness, islands, silhouette
 from tabee.clustering.kmeans import fit_kmeans
 from tabee.stats.arrays import Floats, Ints, one_hot, spans, squared_distances, squared_norms
-
-REFERENCE_ROWS = 2000  # the silhouette of a Gaussian varies by under 0.01 between such draws
+from tabee.stats.sampling import FAIR_ROWS
 
 
 @final
@@ -81,7 +80,7 @@ def is_continuum(shape: Shape, spread: Spread, k: int) -> bool:
 @functools.lru_cache(maxsize=64)
 def _by_chance(spread: Spread, k: int) -> float:
     rng = np.random.default_rng(0)
-    size = (min(spread.rows, REFERENCE_ROWS), len(spread.leading))
+    size = (min(spread.rows, FAIR_ROWS), len(spread.leading))
     points = (rng.standard_normal(size) * np.sqrt(spread.leading)).astype(np.float32)
     (centres,) = fit_kmeans(points, [k], rng)
     return silhouette(squared_distances(centres, points) + spread.rest)

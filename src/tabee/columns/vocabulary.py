@@ -15,14 +15,13 @@ from tabee.stats import significance
 from tabee.stats.arrays import Floats, Ints
 from tabee.stats.bins import FEW_VALUES, Level, Levels
 from tabee.stats.sampling import subsample
+from tabee.stats.significance import NEARLY_ALL, SMALL_SAMPLE
 
-FEWEST_ROWS = 20  # rarer terms seldom beat chance, yet each raises the bar for the others
 TERMS_PER_COHORT = 6  # a rule uses four at most, and some of the best say the same thing
 MOST_TERMS = 96  # of one column; each is counted on every row
 FEW_TAGS = 32  # so few are all kept, for contrasts and for single rows
 # A word on this share of the other rows, such as "the", gives way to one that is nearly as good.
 EVERYDAY, NEARLY_AS_GOOD = 0.1, 0.85
-SAME_ROWS = 0.9  # characters that are this often part of a longer word give way to it
 _MOST_BYTES, _ENOUGH_ROWS = 1 << 23, 2048  # long texts are thinned to bound the time
 _FLAG = Levels((False, True))
 
@@ -90,14 +89,14 @@ def _vocabulary(cells: pa.Array, split: str) -> tuple[Any, list[Level]]:
     """The terms that may explain, in order, and the sparse (rows, terms) matrix of who has them."""
     if cells.null_count == len(cells):
         return None, []
-    held, found = terms.index(cells, split, FEWEST_ROWS)
+    held, found = terms.index(cells, split, SMALL_SAMPLE)
     counts = np.bincount(held.indices)
-    places = {term: j for j, term in enumerate(found) if counts[j] <= len(cells) - FEWEST_ROWS}
+    places = {term: j for j, term in enumerate(found) if counts[j] <= len(cells) - SMALL_SAMPLE}
     needless: set[Level | None] = {None, ""}
     for term, j in places.items():
         if terms.is_gram(term, split):
             parts = (part for part in (str(term)[1:], str(term)[:-1]) if part in places)
-            needless.update(p for p in parts if counts[j] >= SAME_ROWS * counts[places[p]])
+            needless.update(p for p in parts if counts[j] >= NEARLY_ALL * counts[places[p]])
         elif split == terms.WORDS and len(str(term)) == 1 and not str(term).isalnum():
             needless.add(term)  # a mark that belongs to an emoji
     # Ties go to the first, and a long word tends to say more: "parcel", rather than "is".

@@ -13,10 +13,9 @@ import pyarrow.compute as pc
 from tabee.inputs import lookalikes, spellings
 from tabee.inputs.formats import format_of
 from tabee.inputs.sizes import FIRST_ROWS
-from tabee.stats.sampling import subsample
+from tabee.stats.sampling import FINE_ROWS, subsample
 from tabee.threads import thread_map
 
-_SAMPLED_CELLS = 4096  # of a column, to find its spelling
 _CONVERTED = ("number", "decimal-comma", "boolean")
 _MAY_CONVERT = re.compile(r"[^a-df-z\[]*|true|false|.?inf.*", re.IGNORECASE)
 _GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
@@ -56,11 +55,11 @@ def _first(texts: pa.ChunkedArray) -> list[str]:
 
 def _probe(texts: pa.Array) -> pa.Array:
     """A sample of the cells with a point or comma, however rare they are, and of the others."""
-    if len(texts) <= _SAMPLED_CELLS:
+    if len(texts) <= FINE_ROWS:
         return texts
     marked = pc.or_(pc.match_substring(texts, "."), pc.match_substring(texts, ","))
     parts = (texts.filter(marked), texts.filter(pc.invert(marked)))
-    return pa.concat_arrays([part.take(subsample(len(part), _SAMPLED_CELLS)) for part in parts])
+    return pa.concat_arrays([part.take(subsample(len(part), FINE_ROWS)) for part in parts])
 
 
 def _may_convert(texts: pa.ChunkedArray) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from tabee.backends.batch import Batch
 from tabee.backends.source import Source
 from tabee.clustering.fit import Geometry
-from tabee.clustering.pockets import FarRows, Lookout
+from tabee.clustering.pockets import FarRows, PocketSearch
 from tabee.errors import TabeeError, counted, listing
 from tabee.inputs.vectors import Vectors
 from tabee.model.grouping import given_labels
@@ -31,7 +31,7 @@ class Counts:
     tables: for each column, its rows by cohort (of all partitions, stacked) and by bin.
     broken: the rows whose vectors hold NaN or infinity.
     batches: the positions and the engine's labels of each batch that is in memory.
-    far: the rows farthest from every centre, if a lookout was posted.
+    far: the rows farthest from every centre, if a pocket_search was posted.
     """
 
     tables: Mapping[str, Floats]
@@ -67,21 +67,23 @@ class Counts:
         return known
 
 
-def count(model: Model, source: Source, lookout: Lookout | None = None) -> Counts:
+def count(model: Model, source: Source, pocket_search: PocketSearch | None = None) -> Counts:
     """Count every row of `source`, which need not be the rows that the model was fitted on."""
-    if lookout:  # it travels to the workers, which have no use for its sample
-        lookout = replace(lookout, sample=lookout.sample[:0])
+    if pocket_search:  # it travels to the workers, which have no use for its sample
+        pocket_search = replace(pocket_search, sample=pocket_search.sample[:0])
     with progress_bar("Counting", source.rows) as bar:
-        counts = source.total(functools.partial(count_batch, model, lookout=lookout), bar.update)
+        counts = source.total(
+            functools.partial(count_batch, model, pocket_search=pocket_search), bar.update
+        )
     refuse_broken(counts.broken)
     return counts
 
 
-def count_batch(model: Model, batch: Batch, lookout: Lookout | None = None) -> Counts:
+def count_batch(model: Model, batch: Batch, pocket_search: PocketSearch | None = None) -> Counts:
     nothing: Ints = np.zeros(0, np.intp)
     placed = Placement(nothing, nothing, nothing, 0, None)
     if model.geometry and (vectors := model.controlled(batch).vectors):
-        placed = place(vectors, model.geometry, not model.grouping, lookout)
+        placed = place(vectors, model.geometry, not model.grouping, pocket_search)
     labels = given_labels(model.grouping, batch) if model.grouping else placed.labels
     far = placed.far and replace(placed.far, positions=batch.positions_of(placed.far.positions))
     columns, table = model.schema.with_target, model.schema.with_flags(batch.table)
@@ -118,7 +120,10 @@ class Placement(NamedTuple):
 
 
 def place(
-    vectors: Vectors, geometry: Geometry, assign: bool = True, lookout: Lookout | None = None
+    vectors: Vectors,
+    geometry: Geometry,
+    assign: bool = True,
+    pocket_search: PocketSearch | None = None,
 ) -> Placement:
     """Label vectors in every partition, a block at a time."""
     sizes, space = geometry.assigner.sizes, geometry.space
@@ -130,8 +135,8 @@ def place(
         broken.append(not_finite + block.start)
         if space.cosine:
             zeros += int((~values[values[:, 0] == 0].any(axis=1)).sum())
-        if lookout:
-            labels[:, block], found = lookout.label(points, lengths, block.start)
+        if pocket_search:
+            labels[:, block], found = pocket_search.label(points, lengths, block.start)
             far = far + found if far else found
         elif assign:
             labels[:, block] = geometry.label(points)

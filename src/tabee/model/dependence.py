@@ -12,7 +12,8 @@ from tabee.data.keys import joint_codes
 from tabee.stats.arrays import Floats, Ints, group_sums, renumbered
 from tabee.stats.bins import FEW_VALUES, Levels
 from tabee.stats.copies import copies
-from tabee.stats.units import FEWEST_PAIRS, NEGLIGIBLE, Units
+from tabee.stats.significance import SMALL_SAMPLE
+from tabee.stats.units import NEGLIGIBLE, Units
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class Dependence:
 def without_placeholders(vectors: Ints) -> Ints:
     """A common vector among vectors that do not repeat, as for empty texts, is no individual's."""
     rows = np.bincount(vectors)[vectors]
-    common = rows >= FEWEST_PAIRS
+    common = rows >= SMALL_SAMPLE
     repeats = rows[~common] > 1
     is_odd = len(repeats) > FEW_VALUES and repeats.mean() < 2 * NEGLIGIBLE
     return np.where(common & is_odd, np.arange(len(vectors)), vectors)

@@ -19,11 +19,11 @@ from tabee.options import MAX_K
 from tabee.stats.arrays import Floats, centred
 from tabee.stats.bins import FEW_VALUES
 from tabee.stats.copies import copies
-from tabee.stats.sampling import subsample
+from tabee.stats.sampling import FINE_ROWS, subsample
 from tabee.stats.serial import block_length, is_serial, slow_columns
-from tabee.stats.units import CONSTANT, FEWEST_PAIRS, Units
+from tabee.stats.significance import SMALL_SAMPLE
+from tabee.stats.units import CONSTANT, Units
 
-KEY_ROWS = 4096  # these hold a hundred pairs of rows from each of up to 80,000 customers
 FILLED = 0.8  # individuals fill this share of their attributes' combinations only by sharing some
 
 
@@ -40,7 +40,7 @@ def find_dependence(data: Data, schema: Schema, sample: Sample) -> Dependence:
         return Dependence(key, True, repeats.matter, lookup, entity)
     if data.bare or (repeats.matter and _are_categories(repeats, schema, table)):
         return Dependence(entity=entity)
-    rows = subsample(size, size if repeats.matter else KEY_ROWS)
+    rows = subsample(size, size if repeats.matter else FINE_ROWS)
     some = table if len(rows) == size else sample.batch.select(rows).table
     found = find_key(schema, some, sample.points[rows], vectors if repeats.matter else None)
     if found is None or (found.is_lookup and not found.is_label):
@@ -78,7 +78,7 @@ def _are_categories(vectors: Units, schema: Schema, table: pa.Table) -> bool:
     Individuals have attributes: columns that are constant on a vector's rows. Kinds have only
     their name, or have attributes of which nearly every combination is a kind.
     """
-    if len(vectors) > MAX_K or vectors.sizes.mean() < min(FEWEST_PAIRS, len(vectors)):
+    if len(vectors) > MAX_K or vectors.sizes.mean() < min(SMALL_SAMPLE, len(vectors)):
         return False
     codes = {column.reading: column.encode(table) for column in schema.columns}
     attributes = {

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from tabee.clustering.assigners import pocket_counts
 from tabee.clustering.cohorts import Cloud
-from tabee.clustering.fit import Clustering, Hindsight, fit_clustering
-from tabee.clustering.pockets import Lookout
+from tabee.clustering.fit import Clustering, Feedback, fit_clustering
+from tabee.clustering.pockets import PocketSearch
 from tabee.columns.readings import Column
 from tabee.columns.schema import Schema, fit_schema
 from tabee.columns.texts import with_texts
@@ -42,13 +42,17 @@ def fit_and_count(
     data: Data, options: Options, schema_of: SchemaFitter = fit_schema
 ) -> tuple[Model, Counts]:
     """Fit and count; and again only if the count shows a missed pocket or too small a cohort."""
-    model, lookout = fit(data, options, schema_of)
-    counts, missed = count(model, data.source, lookout), None
-    if lookout and counts.far and (missed := lookout.missed(counts.far, data.source.rows)):
-        model, _ = fit(data, options, schema_of, Hindsight(missed))
+    model, pocket_search = fit(data, options, schema_of)
+    counts, missed = count(model, data.source, pocket_search), None
+    if (
+        pocket_search
+        and counts.far
+        and (missed := pocket_search.missed(counts.far, data.source.rows))
+    ):
+        model, _ = fit(data, options, schema_of, Feedback(missed))
         counts = count(model, data.source)
     if options.min_size and counts.sizes[counts.sizes > 0].min() < options.min_size:
-        model, _ = fit(data, options, schema_of, Hindsight(missed, counts.sizes))
+        model, _ = fit(data, options, schema_of, Feedback(missed, counts.sizes))
         counts = count(model, data.source)
     return _settled(model, counts, data), counts
 
@@ -58,10 +62,10 @@ def fit(
     data: Data,
     options: Options,
     schema_of: SchemaFitter = fit_schema,
-    hindsight: Hindsight | None = None,
-) -> tuple[Model, Lookout | None]:
-    """A model from one sample of the rows, and the lookout for pockets that the sample missed."""
-    missed = hindsight.missed if hindsight else None
+    feedback: Feedback | None = None,
+) -> tuple[Model, PocketSearch | None]:
+    """A model from one sample of the rows, and the pocket_search for pockets that the sample missed."""
+    missed = feedback.missed if feedback else None
     grouping, sizes = _given_cohorts(data, options)
     batch, drawn = fitting_sample(data.source, grouping, [*sizes.values()], options.seed, missed)
     vectors = finite_vectors(batch, data.source) if batch.vectors else None
@@ -77,7 +81,7 @@ def fit(
     if dependence.lookup:
         schema = with_levels_of_entities(schema, sample, dependence.key, options)
 
-    clustering, partitions = _cohorts(sample, dependence, given, sizes, options, hindsight)
+    clustering, partitions = _cohorts(sample, dependence, given, sizes, options, feedback)
     labels = clustering.labels if clustering else np.asarray(given)
     members = functools.cache(lambda: one_hot(labels, [own.k for own in partitions]))
     if schema.texts:
@@ -126,7 +130,7 @@ def fit(
         projection,
         dependence,
     )
-    return model, clustering.lookout if clustering else None
+    return model, clustering.pocket_search if clustering else None
 
 
 def _given_cohorts(data: Data, options: Options) -> tuple[Column | None, dict[Level, int]]:
@@ -179,7 +183,7 @@ def _cohorts(
     given: Ints | None,
     sizes: Mapping[Level, int],
     options: Options,
-    hindsight: Hindsight | None,
+    feedback: Feedback | None,
 ) -> tuple[Clustering | None, tuple[Partition, ...]]:
     """The geometry, if there are vectors; and the partition that was given, or one for each k."""
     clustering = None
@@ -189,7 +193,7 @@ def _cohorts(
         cloud = Cloud(sample.points, sample.rows, np.random.default_rng(options.seed), units)
         labels = None if given is None else given[0]
         clustering = fit_clustering(
-            sample.space, cloud, sample.is_uniform, options, labels, hindsight
+            sample.space, cloud, sample.is_uniform, options, labels, feedback
         )
     if sizes or not clustering:
         shape = clustering and clustering.shapes[0]

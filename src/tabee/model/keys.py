@@ -13,9 +13,8 @@ from tabee.options import MAX_K
 from tabee.stats.arrays import Floats, Ints
 from tabee.stats.bins import FEW_VALUES, Levels
 from tabee.stats.keys import tie
+from tabee.stats.significance import NEARLY_ALL
 from tabee.stats.units import Units
-
-NEARLY = 0.9  # two spellings of a name can share a vector, and a few rows may be stale
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def find_key(schema: Schema, table: pa.Table, points: Floats, vectors: Ints | No
         if is_label or _has_attributes(reading.name, codes, schema, table):
             is_entity = is_lookup and vectors is not None and decides(vectors, codes)
             found[Key(reading.name, is_label, is_lookup, is_label and is_entity)] = strength
-    best = (key for key, strength in found.items() if strength >= NEARLY * max(found.values()))
+    best = (key for key, strength in found.items() if strength >= NEARLY_ALL * max(found.values()))
     return max(best, key=lambda key: (key.is_entity, key.is_label), default=None)
 
 
@@ -99,7 +98,7 @@ def _numbers(reading: Reading, table: pa.Table) -> Floats:
 def decides(codes: Ints, others: Ints) -> bool:
     """Whether the rows that share a code nearly always share the other one too."""
     rows, fellows = pairs_of_a_level(codes)
-    return bool(len(rows) and np.mean(others[rows] == others[fellows]) >= NEARLY)
+    return bool(len(rows) and np.mean(others[rows] == others[fellows]) >= NEARLY_ALL)
 
 
 def holds_labels(reading: Reading, table: pa.Table) -> bool:

@@ -16,9 +16,8 @@ from tabee.model.keys import level_codes, pairs_of_a_level
 from tabee.stats.arrays import Floats, Ints, centred, squared_norms
 from tabee.stats.bins import FEW_VALUES, Levels
 from tabee.stats.keys import SURE
-from tabee.stats.sampling import subsample
+from tabee.stats.sampling import ROUGH_ROWS, subsample
 
-PAIRS = 512  # their likeness is then known to within about 0.05
 FEWEST_PAIRS, FEWEST_PAIRS_TO_LIST = 30, 100
 # The share of the variance that the levels must add. It pays for rules that are long lists.
 WORTH_LISTING = 0.25
@@ -105,7 +104,10 @@ def deciding_pairs(
             rows, fellows = (own[units[rows] != units[fellows]] for own in (rows, fellows))
         if len(rows) < (FEWEST_PAIRS_TO_LIST if is_seen else FEWEST_PAIRS):
             continue
-        pairs, some = Pairs(reading, levels, rows, fellows, is_seen), subsample(len(rows), PAIRS)
+        pairs, some = (
+            Pairs(reading, levels, rows, fellows, is_seen),
+            subsample(len(rows), ROUGH_ROWS),
+        )
         share, error = replace(pairs, rows=rows[some], fellows=fellows[some]).likeness(points)
         least = max(least_gain if is_seen else WORTH_LISTING, SURE * error)
         if share > WORTH_LISTING and share - accounted() > least:

@@ -11,12 +11,10 @@ from tabee.backends.source import Source
 from tabee.columns.covariates import as_covariates
 from tabee.columns.readings import Column
 from tabee.stats.arrays import Array, Floats
-from tabee.stats.sampling import subsample
+from tabee.stats.sampling import FAIR_ROWS, ROUGH_ROWS, subsample
 from tabee.stats.serial import is_serial
 from tabee.stats.steps import ColumnSteps, shortened
 
-PAIRS = 2048  # of neighbouring rows; enough for columns that account for a few percent
-FEW_PAIRS = 384
 FEWEST_ROWS = 5
 DIMENSIONS = 16  # of a random projection, which bounds the cost of wide vectors
 MOST_COLUMNS = 256  # and this bounds that of wide tables
@@ -48,10 +46,10 @@ def find_misalignment(source: Source, columns: Sequence[Column]) -> Misalignment
         return None
     columns = [columns[j] for j in subsample(len(columns), MOST_COLUMNS)]
     if isinstance(source, MemorySource):  # a quick look settles most sound tables
-        _, evidence = _compare_orders(source, columns, FEW_PAIRS)
+        _, evidence = _compare_orders(source, columns, ROUGH_ROWS)
         if evidence.pop(None) > MUCH_MORE * max(evidence.values()):
             return None
-    best, evidence = _compare_orders(source, columns, PAIRS)
+    best, evidence = _compare_orders(source, columns, FAIR_ROWS)
     return best if evidence[best] > MUCH_MORE * evidence[None] else None
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from tabee.backends.batch import Batch, joined
 from tabee.backends.sampling import rows_at, top_up
 from tabee.backends.source import Source
-from tabee.clustering.pockets import Missed
+from tabee.clustering.pockets import MissedPockets
 from tabee.clustering.space import Space, fit_space
 from tabee.columns.readings import Column
 from tabee.columns.schema import Schema
@@ -34,7 +34,11 @@ def sample_size(source: Source) -> int:
 
 
 def fitting_sample(
-    source: Source, grouping: Column | None, sizes: Sequence[int], seed: int, missed: Missed | None
+    source: Source,
+    grouping: Column | None,
+    sizes: Sequence[int],
+    seed: int,
+    missed: MissedPockets | None,
 ) -> tuple[Batch, int]:
     """A uniform draw followed by more rows of small cohorts or `missed` pockets, and its length."""
     with progress_bar("Sampling", source.rows) as bar:
@@ -74,7 +78,7 @@ class Sample:
         vectors: Array | None,
         given: Ints | None,
         options: Options,
-        missed: Missed | None = None,
+        missed: MissedPockets | None = None,
     ) -> Sample:
         """Outliers stay if the cohorts are `given`. `missed` pockets are no outliers."""
         if vectors is None:

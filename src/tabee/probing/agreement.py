@@ -5,9 +5,8 @@ import numpy as np
 from tabee.stats.arrays import Bools, Floats, Ints, squared_distances
 from tabee.stats.neighbours import neighbours
 from tabee.stats.probes import NEIGHBOURS
-from tabee.stats.sampling import subsample
+from tabee.stats.sampling import FAIR_ROWS, subsample
 
-RANKED_ROWS = 2000  # they give a rank to a twentieth of a percent
 # A row is uprooted if its former neighbours fall this many times as far down its ranking as the
 # median row's do, and by this share of a typical distance: noise alone reshuffles a dense clump.
 RANK_FACTOR, LEAST_DISPLACEMENT = 8, 0.2
@@ -36,7 +35,7 @@ class Neighbourhoods:
         )
         self._typical = float(np.median(_random_distances(points)) or 1)
         self._to_others = squared_distances(
-            self._queries, points[subsample(len(points), RANKED_ROWS)]
+            self._queries, points[subsample(len(points), FAIR_ROWS)]
         )
 
     def displacement(self, other: Neighbourhoods) -> Floats:

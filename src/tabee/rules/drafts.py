@@ -96,7 +96,7 @@ class Draft:
 class Goal:
     """To select the rows `inside`, from those `among`.
 
-    thrift: the factor on every price.
+    price_scale: the factor on every price.
     columns, cohorts: how many there are in all, which is how many chances luck has.
     reach: the share of those inside that it aims for. Below 1, precision outweighs recall.
     """
@@ -104,7 +104,7 @@ class Goal:
     rows: Rows
     inside: Bools
     among: Bools
-    thrift: float
+    price_scale: float
     columns: int
     cohorts: int
     reach: float = 1
@@ -120,7 +120,7 @@ class Goal:
 
     @property
     def price(self) -> float:
-        return CONDITION_PRICE * self.thrift
+        return CONDITION_PRICE * self.price_scale
 
     def all_of(self, term: Term) -> Bools:
         return reduce(np.logical_and, (clause.mask for clause in term), self.among)
@@ -133,11 +133,14 @@ class Goal:
         hits = self.rows.weight(mask & self.inside)
         f1 = 2 * hits / (self.size + self.rows.weight(mask))
         price = sum(CONDITION_PRICE + clause.price for term in terms for clause in term)
-        return Draft(terms, mask, hits, f1, f1 - self.thrift * price)
+        return Draft(terms, mask, hits, f1, f1 - self.price_scale * price)
 
     def is_telling(self, clause: Clause, among: Bools) -> bool:
         """Whether a condition sorts these rows better than the luckiest of its kind would."""
         luck = clause.log_choices + math.log(self.columns)
+        # Among few units, luck adds more to F1 than a condition's price takes away.
+        independent = self.rows.independent([clause])
+        luck -= math.log(ALPHA) if independent is not None and not independent.all() else 0
         return self._surprise(clause.mask, [clause], among) > luck
 
     def beats_chance(self, draft: Draft) -> bool:
@@ -163,7 +166,7 @@ class Goal:
 
 
 @dataclass(frozen=True, eq=False)
-class Vacancy:
+class Slot:
     """The place for one condition: beside `term`, in a rule that also has the `others`."""
 
     goal: Goal
@@ -172,7 +175,7 @@ class Vacancy:
     f1: float = 0  # a guess at what filling it reaches
 
     @classmethod
-    def of(cls, goal: Goal, draft: Draft, clause: Clause) -> Vacancy:
+    def of(cls, goal: Goal, draft: Draft, clause: Clause) -> Slot:
         """The place that a draft's condition leaves."""
         term = next(term for term in draft.terms if clause in term)
         others = tuple(other for other in draft.terms if other is not term)
@@ -193,8 +196,15 @@ class Vacancy:
         term = (*self.term, clause) if clause else self.term
         return self.goal.draft((*self.others, term) if term else self.others)
 
-    def stakes(self, thinning: float = 1) -> tuple[float, ...]:
-        """The fields of `Stakes`, where each row that is counted stands for this many."""
+    def baseline(self, thinning: float = 1) -> tuple[float, ...]:
+        """The fields of `Baseline`, where each row that is counted stands for this many."""
         goal, weight = self.goal, self.goal.rows.weight
         taken = (weight(self.taken & goal.inside), weight(self.taken)) if self.others else (0, 0)
-        return taken[0], goal.size + taken[1], goal.size, self.f1, goal.thrift, thinning * goal.row
+        return (
+            taken[0],
+            goal.size + taken[1],
+            goal.size,
+            self.f1,
+            goal.price_scale,
+            thinning * goal.row,
+        )

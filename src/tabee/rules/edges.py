@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tabee.rules.drafts import Clause, Vacancy
+from tabee.rules.drafts import Clause, Slot
 from tabee.rules.grid import run_of
 from tabee.rules.predicates import Between, Leaf, Missing, OneOf, from_levels
 from tabee.rules.steps import LevelSteps, NumberSteps
@@ -19,7 +19,7 @@ HEAVY = 0.1  # a value on this share of the rows is an edge itself, as in "gain 
 NEGLIGIBLE = 0.02  # of the rows of a list's levels: dropping these costs an F1 of 0.01 at most
 
 
-def settled(clause: Clause, vacancy: Vacancy) -> tuple[Leaf, Clause]:
+def settled(clause: Clause, slot: Slot) -> tuple[Leaf, Clause]:
     """The condition's predicate, and the condition with exactly that predicate's rows."""
     axis = clause.axis
     if isinstance(axis, LevelSteps):
@@ -32,9 +32,9 @@ def settled(clause: Clause, vacancy: Vacancy) -> tuple[Leaf, Clause]:
     begin, end = axis.starts[[start, min(stop, last)]]
     low, high, above_low, above_high = None, None, False, False
     if start > 0:
-        begin, low, above_low = _edge(axis, start, (0, end), -1, vacancy)
+        begin, low, above_low = _edge(axis, start, (0, end), -1, slot)
     if stop < last:
-        end, high, above_high = _edge(axis, stop, (begin, len(axis.order)), 1, vacancy)
+        end, high, above_high = _edge(axis, stop, (begin, len(axis.order)), 1, slot)
     mask = axis.rows_in(0, 0, missing)
     mask[axis.order[begin:end]] = True
     # "= 0", rather than "≤ 0", and likewise for an infinity.
@@ -75,17 +75,17 @@ def _listed(axis: LevelSteps, chosen: Bools) -> Leaf:
 
 
 def _edge(
-    axis: NumberSteps, step: int, limits: tuple[int, int], side: int, vacancy: Vacancy
+    axis: NumberSteps, step: int, limits: tuple[int, int], side: int, slot: Slot
 ) -> tuple[int, Any, bool]:
     """The best edge near the start of a step. `side` is 1 if the rows below it match, or else -1.
 
     Returns how many values lie below the edge, its value, and whether it lies just above that.
     """
-    goal, values = vacancy.goal, axis.values
+    goal, values = slot.goal, axis.values
     first = max(limits[0], axis.starts[max(step - 2, 0)])
     last = min(limits[1], axis.starts[min(step + 2, len(axis.starts) - 1)])
     rows, near = axis.order[first:last], values[first:last]
-    gains = side * (goal.inside[rows] - vacancy.f1 / 2) * vacancy.undecided[rows]
+    gains = side * (goal.inside[rows] - slot.f1 / 2) * slot.undecided[rows]
     if goal.rows.weights is not None:
         gains *= goal.rows.weights[rows]
     gaps = np.flatnonzero(near[1:] != near[:-1])  # each follows the value at this position
@@ -95,7 +95,7 @@ def _edge(
         below = first + gaps[best] + 1
         if np.isfinite(value := values[below - (side > 0)]):
             return below, value, side > 0
-    slack = ROUNDING_COST * (1 - vacancy.f1) * goal.size + 1e-6
+    slack = ROUNDING_COST * (1 - slot.f1) * goal.size + 1e-6
     worse = np.flatnonzero(merit < merit[best] - slack)
     place = worse.searchsorted(best)
     low = near[gaps[worse[place - 1] + 1 if place else 0]]

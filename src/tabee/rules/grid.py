@@ -1,4 +1,4 @@
-"""The best condition on every column, for many vacancies at once."""
+"""The best condition on every column, for many slots at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tabee.rules.drafts import Clause, Vacancy
-from tabee.rules.selectors import Runs, Sets, Stakes, best_runs, best_sets
+from tabee.rules.drafts import Clause, Slot
+from tabee.rules.selectors import Baseline, Runs, Sets, best_runs, best_sets
 from tabee.rules.steps import STEPS, LevelSteps, NumberSteps, Steps
 from tabee.stats.arrays import Bools, Floats, Ints
 
@@ -32,39 +32,41 @@ class Grid:
         self._run_lack = np.array([axis.lack for axis in self.numbers], np.float32)
         self._set_lack = np.concatenate([np.zeros(0, np.float32), *(a.lack for a in self.levels)])
 
-    def solve(self, hits: Floats, matches: Floats, stakes: Stakes, rounds: int) -> Solution:
+    def solve(self, hits: Floats, matches: Floats, baseline: Baseline, rounds: int) -> Solution:
         """Histograms have shape (searches, steps)."""
         count = len(self.numbers)
         split, runs, sets = self.starts[count], None, None
         if self.numbers:
             h, m = (x[:, :split].reshape(len(x), count, -1) for x in (hits, matches))
-            runs = best_runs(h, m, _of_columns(stakes, slice(count)), self._run_lack, rounds)
+            runs = best_runs(h, m, _of_columns(baseline, slice(count)), self._run_lack, rounds)
         if self.levels:
             h, m, theirs = hits[:, split:], matches[:, split:], slice(count, None)
             sizes = self.sizes[theirs]
-            sets = best_sets(h, m, sizes, _of_columns(stakes, theirs), self._set_lack, rounds)
+            sets = best_sets(h, m, sizes, _of_columns(baseline, theirs), self._set_lack, rounds)
         return Solution(self, runs, sets)
 
-    def propose(self, vacancies: list[Vacancy], count: int) -> list[list[tuple[float, Offer]]]:
-        """For each vacancy, the best few conditions, with the score that each promises."""
-        hits, matches = np.empty((2, len(vacancies), self.starts[-1]), np.float32)
-        stakes = np.empty((6, len(vacancies), 1), np.float32)
-        for i, vacancy in enumerate(vacancies):
-            goal, rows = vacancy.goal, vacancy.undecided
+    def propose(self, slots: list[Slot], count: int) -> list[list[tuple[float, Offer]]]:
+        """For each slot, the best few conditions, with the score that each promises."""
+        hits, matches = np.empty((2, len(slots), self.starts[-1]), np.float32)
+        baseline = np.empty((6, len(slots), 1), np.float32)
+        for i, slot in enumerate(slots):
+            goal, rows = slot.goal, slot.undecided
             if rows is goal.among and rows.all():  # long lists of levels need every row
                 hits[i], thinning = self._histogram(goal.inside, goal.rows.weights, thin=False)
                 matches[i] = self._totals(goal.rows.weights)
             else:
                 hits[i], thinning = self._histogram(rows & goal.inside, goal.rows.weights)
                 matches[i] = hits[i] + self._histogram(rows > goal.inside, goal.rows.weights)[0]
-            stakes[:, i, 0] = vacancy.stakes(thinning)
-        guessing = any(not vacancy.f1 for vacancy in vacancies)
+            baseline[:, i, 0] = slot.baseline(thinning)
+        guessing = any(not slot.f1 for slot in slots)
         if guessing:  # start from the F1 of no condition
             first = slice(self.starts[1])
-            plain = Stakes(*stakes).f1_with(*(x[:, first].sum(1)[:, None] for x in (hits, matches)))
-            np.maximum(stakes[3], plain, out=stakes[3])
-        solution = self.solve(hits, matches, Stakes(*stakes), 3 if guessing else 1)
-        scores = solution.f1 - stakes[4] * solution.price
+            plain = Baseline(*baseline).f1_with(
+                *(x[:, first].sum(1)[:, None] for x in (hits, matches))
+            )
+            np.maximum(baseline[3], plain, out=baseline[3])
+        solution = self.solve(hits, matches, Baseline(*baseline), 3 if guessing else 1)
+        scores = solution.f1 - baseline[4] * solution.price
         best = np.argsort(-scores, axis=1, kind="stable")[:, :count].tolist()
         return [
             [(float(scores[i, j]), Offer(solution, i, j)) for j in columns]
@@ -96,10 +98,10 @@ class Grid:
         return counts * factor, factor
 
 
-def _of_columns(stakes: Stakes, columns: slice) -> Stakes:
-    if stakes.base.shape[1] == 1:
-        return stakes
-    return Stakes(*(getattr(stakes, field.name)[:, columns] for field in fields(stakes)))
+def _of_columns(baseline: Baseline, columns: slice) -> Baseline:
+    if baseline.base.shape[1] == 1:
+        return baseline
+    return Baseline(*(getattr(baseline, field.name)[:, columns] for field in fields(baseline)))
 
 
 @dataclass(frozen=True)

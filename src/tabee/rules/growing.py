@@ -1,6 +1,6 @@
 """The beam search for one cohort's rule.
 
-Each search is a generator that yields the vacancies that it wants filled, and is sent offers for
+Each search is a generator that yields the slots that it wants filled, and is sent offers for
 them. That lets `run` serve the searches of all cohorts with the same few NumPy calls.
 """
 
@@ -9,12 +9,12 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import TypeVar
 
-from tabee.rules.drafts import MOST_CONDITIONS, Clause, Draft, Goal, Vacancy
+from tabee.rules.drafts import MOST_CONDITIONS, Clause, Draft, Goal, Slot
 from tabee.rules.grid import Grid, Offer
 
 T = TypeVar("T")
 Offers = list[tuple[float, Offer]]
-Search = Generator[list[Vacancy], list[Offers], T]
+Search = Generator[list[Slot], list[Offers], T]
 Seeds = Callable[[Goal], list[Clause]]
 
 BEAM = 2  # a wider beam gave no better rules on real embeddings
@@ -28,9 +28,9 @@ _score = attrgetter("score")
 def run[T](searches: list[Search[T]], grid: Grid) -> list[T]:
     search = _together(searches)
     try:
-        vacancies = next(search)
+        slots = next(search)
         while True:
-            vacancies = search.send(grid.propose(vacancies, BEAM) if vacancies else [])
+            slots = search.send(grid.propose(slots, BEAM) if slots else [])
     except StopIteration as end:
         results: list[T] = end.value
         return results
@@ -49,7 +49,7 @@ def _together[T](searches: list[Search[T]]) -> Search[list[T]]:
                 results[i] = end.value
         if not asked:
             return [results[i] for i in range(len(searches))]
-        offers = iter((yield [vacancy for some in asked.values() for vacancy in some]))
+        offers = iter((yield [slot for some in asked.values() for slot in some]))
         replies = {i: [next(offers) for _ in some] for i, some in asked.items()}
 
 
@@ -72,7 +72,7 @@ def best_rule(goal: Goal, seeds: Seeds) -> Search[Draft | None]:
 
 def _conjunctions(goal: Goal, longest: int, width: int, seeds: Seeds | None) -> Search[list[Draft]]:
     """The best conjunction of each length, while longer ones are better."""
-    beam = yield from _fill([Vacancy(goal)], width)
+    beam = yield from _fill([Slot(goal)], width)
     found = beam[:1]
     if seeds and not (beam and beam[0].f1 >= CLEAR):
         beam += [goal.draft(((seed,),)) for seed in seeds(goal)]
@@ -80,7 +80,7 @@ def _conjunctions(goal: Goal, longest: int, width: int, seeds: Seeds | None) -> 
         to_beat = max(map(_score, found), default=0)
         # More conditions can at best drop every stray match.
         hopeful = [
-            Vacancy(goal, d.terms[0], f1=d.f1)
+            Slot(goal, d.terms[0], f1=d.f1)
             for d in beam
             if 2 * d.hits / (d.hits + goal.size) - length * goal.price > to_beat - goal.price / 2
         ]
@@ -107,7 +107,7 @@ def _unions(goal: Goal, first: Draft, to_beat: float) -> Search[list[Draft]]:
         goal,
         inside=goal.inside & ~first.mask,
         among=~first.mask,
-        thrift=goal.thrift * goal.size / missed,
+        price_scale=goal.price_scale * goal.size / missed,
     )
     seconds = yield from _conjunctions(rest, MOST_CONDITIONS - first.length, 1, None)
     drafts = [goal.draft(first.terms + second.terms) for second in seconds]
@@ -117,28 +117,28 @@ def _unions(goal: Goal, first: Draft, to_beat: float) -> Search[list[Draft]]:
         last = longer[0]
         if not len(last.terms) == last.length < MOST_CONDITIONS:
             break
-        longer = yield from _fill([Vacancy(goal, (), last.terms, last.f1)], 1)
+        longer = yield from _fill([Slot(goal, (), last.terms, last.f1)], 1)
         drafts += longer
     return drafts
 
 
-def _fill(vacancies: list[Vacancy], count: int) -> Search[list[Draft]]:
-    """The best few drafts that fill any of the vacancies, each on different columns."""
-    offers = yield vacancies
+def _fill(slots: list[Slot], count: int) -> Search[list[Draft]]:
+    """The best few drafts that fill any of the slots, each on different columns."""
+    offers = yield slots
     ranked = [
-        (score - vacancy.goal.thrift * sum(c.price for c in vacancy.term), vacancy, offer)
-        for vacancy, some in zip(vacancies, offers, strict=True)
+        (score - slot.goal.price_scale * sum(c.price for c in slot.term), slot, offer)
+        for slot, some in zip(slots, offers, strict=True)
         for score, offer in some
     ]
     ranked.sort(key=lambda entry: -entry[0])
     drafts, seen = [], set()
-    for _, vacancy, offer in ranked[: count + BEAM]:
-        columns = frozenset(c.axis.reading.name for c in vacancy.term) | {offer.axis.reading.name}
-        if columns in seen or len(columns) == len(vacancy.term):
+    for _, slot, offer in ranked[: count + BEAM]:
+        columns = frozenset(c.axis.reading.name for c in slot.term) | {offer.axis.reading.name}
+        if columns in seen or len(columns) == len(slot.term):
             continue
-        if vacancy.goal.is_telling(clause := offer.clause(), vacancy.undecided):
+        if slot.goal.is_telling(clause := offer.clause(), slot.undecided):
             seen.add(columns)
-            drafts.append(vacancy.filled(clause))
+            drafts.append(slot.filled(clause))
         if len(drafts) == count:
             break
     return sorted(drafts, key=_score, reverse=True)
@@ -147,7 +147,7 @@ def _fill(vacancies: list[Vacancy], count: int) -> Search[list[Draft]]:
 def _refit(goal: Goal, draft: Draft, keep_last: bool = False) -> Search[Draft]:
     """Offer each condition's place to every column, given the other conditions."""
     clauses = draft.clauses[:-1] if keep_last else draft.clauses
-    offers = yield [Vacancy.of(goal, draft, clause) for clause in clauses]
+    offers = yield [Slot.of(goal, draft, clause) for clause in clauses]
     for old, ((_, offer), *_) in zip(clauses, offers, strict=True):
         if offer.axis is not old.axis or offer.chosen.tobytes() != old.chosen.tobytes():
             draft = improved(goal, draft, old, offer.clause())
@@ -156,18 +156,18 @@ def _refit(goal: Goal, draft: Draft, keep_last: bool = False) -> Search[Draft]:
 
 def improved(goal: Goal, draft: Draft, old: Clause, new: Clause) -> Draft:
     """The draft with one condition exchanged, if that is better."""
-    vacancy = Vacancy.of(goal, draft, old)
-    if any(clause.axis.reading is new.axis.reading for clause in vacancy.term):
+    slot = Slot.of(goal, draft, old)
+    if any(clause.axis.reading is new.axis.reading for clause in slot.term):
         return draft
     changed = goal.draft(draft.exchanged(old, new))
-    better = changed.score > draft.score and goal.is_telling(new, vacancy.undecided)
+    better = changed.score > draft.score and goal.is_telling(new, slot.undecided)
     return changed if better else draft
 
 
 def pruned(goal: Goal, draft: Draft) -> Draft:
     """The draft without the conditions that others have made needless."""
     while draft.length > 1:
-        shorter = max((Vacancy.of(goal, draft, c).filled(None) for c in draft.clauses), key=_score)
+        shorter = max((Slot.of(goal, draft, c).filled(None) for c in draft.clauses), key=_score)
         if shorter.score < draft.score:
             break
         draft = shorter

@@ -6,8 +6,8 @@ from tabee.rules.drafts import Clause, Goal
 from tabee.rules.grid import clause_on
 from tabee.rules.steps import LevelSteps, Steps
 from tabee.stats.arrays import Bools, Floats
+from tabee.stats.sampling import ROUGH_ROWS
 
-COUNTED_ROWS = 512  # such a pair has a strong effect, or is no use to a rule
 SPLITS = 3  # per column: its quartiles, or its commonest levels
 
 
@@ -19,11 +19,11 @@ class Pairs:
         names = np.unique([axis.reading.name for axis, _ in self._splits], return_inverse=True)[1]
         self._apart = names[:, None] != names
         self._order = np.random.default_rng(0).permutation(len(axes[0].codes))
-        self._usual = self._correlations(self._order[: 4 * COUNTED_ROWS])
+        self._usual = self._correlations(self._order[: 4 * ROUGH_ROWS])
 
     def strongest(self, goal: Goal) -> list[Clause]:
         """Both splits, or nothing if chance could account for them."""
-        rows = self._order[goal.inside[self._order]][:COUNTED_ROWS]
+        rows = self._order[goal.inside[self._order]][:ROUGH_ROWS]
         if not self._apart.any():
             return []
         excess = np.abs(self._correlations(rows) - self._usual) * self._apart

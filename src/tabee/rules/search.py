@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tabee.columns.readings import Column, family_count, with_flags
 from tabee.rules import growing
-from tabee.rules.drafts import Clause, Draft, Goal, Rows, Vacancy
+from tabee.rules.drafts import Clause, Draft, Goal, Rows, Slot
 from tabee.rules.edges import settled
 from tabee.rules.grid import Grid
 from tabee.rules.pairs import Pairs
@@ -104,8 +104,10 @@ def fit_rules(
         size, rest = rows.weight(inside), rows.weight(~inside)
         if size and rest and prepared.columns:
             # The F1 of a cohort with most of the rows has little room to rise, so its prices fall.
-            thrift = min(1, rest / size)
-            goals[cohort] = Goal(rows, inside, everyone, thrift, family_count(prepared.columns), k)
+            price_scale = min(1, rest / size)
+            goals[cohort] = Goal(
+                rows, inside, everyone, price_scale, family_count(prepared.columns), k
+            )
     if len(prepared.columns) <= WIDE:
         drafts = _search(prepared, [*goals.values()], prepared.first_axes)
     else:
@@ -140,15 +142,15 @@ def _search_wide(prepared: Prepared, goal: Goal, columns: Ints) -> Draft | None:
     return _search(prepared, [goal], axes + paired)[0] if paired else draft
 
 
-def _finished(goal: Goal, draft: Draft, flattery: Floats) -> FittedRule | None:
+def _finished(goal: Goal, draft: Draft, optimism: Floats) -> FittedRule | None:
     draft = growing.pruned(goal, draft)
     leaves = {}
     for clause in draft.clauses:
-        leaf, exact = settled(clause, Vacancy.of(goal, draft, clause))
+        leaf, exact = settled(clause, Slot.of(goal, draft, clause))
         leaves[exact] = leaf
         if exact is not clause:
             draft = goal.draft(draft.exchanged(clause, exact))
-    hits, matches = on_fresh_rows(goal, draft, flattery)
+    hits, matches = on_fresh_rows(goal, draft, optimism)
     f1 = 2 * hits / (goal.size + matches)
     every_row = 2 * goal.size / (goal.size + goal.rows.weight(goal.among))
     if f1 < every_row + goal.price or not goal.beats_chance(draft):

@@ -24,14 +24,14 @@ MOST_EXCLUDED = 5  # "none of 155 values" says nothing
 
 
 @dataclass(frozen=True)
-class Stakes:
+class Baseline:
     """What each search starts from. Every array broadcasts to (searches, columns).
 
     hits: those that the rest of the rule has already.
     base: the cohort's size, plus the matches of the rest of the rule.
     size: the cohort's size.
     f1: a first guess at the F1 within reach.
-    thrift: the factor on every price.
+    price_scale: the factor on every price.
     row: the weight of one counted row.
     """
 
@@ -39,7 +39,7 @@ class Stakes:
     base: Floats
     size: Floats
     f1: Floats
-    thrift: Floats
+    price_scale: Floats
     row: Floats
 
     def f1_with(self, hits: Floats, matches: Floats) -> Floats:
@@ -48,7 +48,7 @@ class Stakes:
     @property
     def level_gain(self) -> Floats:
         """The gain that pays for a level."""
-        gain: Floats = np.maximum(LEVEL_PRICE * self.thrift * self.size, ROW_PRICE * self.row)
+        gain: Floats = np.maximum(LEVEL_PRICE * self.price_scale * self.size, ROW_PRICE * self.row)
         return gain
 
 
@@ -73,35 +73,37 @@ class Sets:
     negated: Bools
 
 
-def best_runs(hits: Floats, matches: Floats, stakes: Stakes, lack: Floats, rounds: int) -> Runs:
+def best_runs(hits: Floats, matches: Floats, baseline: Baseline, lack: Floats, rounds: int) -> Runs:
     """Histograms have shape (searches, columns, steps). `lack` prices a run from the first step."""
     searches, columns, edges = hits.shape
     below = np.zeros((2, *hits.shape), np.float32)
     np.cumsum(hits[..., :-1], axis=2, out=below[0, ..., 1:])
     np.cumsum(matches[..., :-1], axis=2, out=below[1, ..., 1:])
     flat, origins = below.reshape(2, -1), np.arange(0, hits.size, edges).reshape(searches, columns)
-    absent, level_gain = np.stack([hits[..., -1], matches[..., -1]]), stakes.level_gain
+    absent, level_gain = np.stack([hits[..., -1], matches[..., -1]]), baseline.level_gain
     # Three shapes compete: up to an edge, from an edge, and between two.
     ends = np.zeros((2, 3, searches, columns), np.intp)
     ends[1, 1] = edges - 1
     prices = np.zeros((3, searches, columns), np.float32)
     prices[0], prices[2] = lack, BAND_PRICE + lack
-    f1 = stakes.f1
+    f1 = baseline.f1
     for _ in range(rounds):
         gain = below[0] - below[1] * (f1 / 2)[..., None]
         ends[1, 0], ends[0, 1] = gain.argmax(axis=2), gain.argmin(axis=2)
         ends[:, 2] = best_range(gain)
         missing = absent[0] - absent[1] * f1 / 2 > level_gain
         at_ends = flat.take(origins + ends, axis=1)
-        scores = stakes.f1_with(*(at_ends[:, 1] - at_ends[:, 0] + (absent * missing)[:, None]))
-        best = (scores - prices * stakes.thrift).argmax(axis=0) * origins.size + origins // edges
+        scores = baseline.f1_with(*(at_ends[:, 1] - at_ends[:, 0] + (absent * missing)[:, None]))
+        best = (scores - prices * baseline.price_scale).argmax(
+            axis=0
+        ) * origins.size + origins // edges
         f1 = scores.take(best)
     start, stop = ends.reshape(2, -1).take(best, axis=1)
     return Runs(f1, prices.take(best) + LEVEL_PRICE * missing, start, stop, missing)
 
 
 def best_sets(
-    hits: Floats, matches: Floats, sizes: Ints, stakes: Stakes, lack: Floats, rounds: int
+    hits: Floats, matches: Floats, sizes: Ints, baseline: Baseline, lack: Floats, rounds: int
 ) -> Sets:
     """Histograms have shape (searches, levels), with columns of these `sizes` side by side.
 
@@ -118,12 +120,12 @@ def best_sets(
     def per_level(values: Floats) -> Floats:
         return values if values.shape[1] == 1 else values.repeat(sizes, axis=1)
 
-    unit = stakes.thrift * stakes.size  # the gain that a whole point of F1 is worth
+    unit = baseline.price_scale * baseline.size  # the gain that a whole point of F1 is worth
     nameable = np.ones(hits.shape[1], np.float32)
     nameable[starts + sizes - 2] = 0
     extra, negation = lack * per_level(unit), NEGATION_PRICE + lack[starts + sizes - 2]
-    short, long = stakes.level_gain, ROW_PRICE * stakes.row
-    all_hits, all_matches, f1 = per_column(hits), per_column(matches), stakes.f1
+    short, long = baseline.level_gain, ROW_PRICE * baseline.row
+    all_hits, all_matches, f1 = per_column(hits), per_column(matches), baseline.f1
     for _ in range(rounds):
         gain = (hits - matches * per_level(f1 / 2)) * nameable
         unwanted = np.maximum(-gain - per_level(short), 0)
@@ -136,11 +138,11 @@ def best_sets(
         negated = form == 2
         sign = np.where(negated, np.float32(-1), np.float32(1))
         listed = gain * per_level(sign) > per_level(np.where(form == 1, long, short))
-        f1 = stakes.f1_with(
+        f1 = baseline.f1_with(
             negated * all_hits + sign * per_column(hits * listed),
             negated * all_matches + sign * per_column(matches * listed),
         )
     length = per_column(listed)
     price = np.minimum(LEVEL_PRICE * (length - 1), LONG_LIST_PRICE) + negation * negated
-    price += per_column(listed * lack) + ROW_PRICE * np.maximum(length - 1, 0) * stakes.row / unit
+    price += per_column(listed * lack) + ROW_PRICE * np.maximum(length - 1, 0) * baseline.row / unit
     return Sets(f1, price, listed, negated)

@@ -14,7 +14,7 @@ from tabee.stats.arrays import Bools, Floats, Ints
 
 # Merit is divided by k to this power, so k = 10 must beat k = 2 by 17%. That settles near ties for
 # the smaller k, which recurs more often on other samples.
-THRIFT = 0.1
+K_PENALTY = 0.1
 # Joining two clear groups that lie close can raise the merit by a few percent. So a larger k whose
 # cohorts are all clearly apart wins with this share of the best merit.
 NEARLY_EQUAL = 0.9
@@ -189,7 +189,7 @@ def merit(choice: Choice, shape: Shape | None, options: Options) -> float:
     if options.scoring == "paper":
         return choice.score.total
     k = len(choice.shares) - _pockets(shape)
-    return float(choice.score.total * _clarity(shape) / (k / 2) ** THRIFT)
+    return float(choice.score.total * _clarity(shape) / (k / 2) ** K_PENALTY)
 
 
 def _pockets(shape: Shape | None) -> int:

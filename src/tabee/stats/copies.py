@@ -4,10 +4,12 @@ import numpy as np
 
 from tabee.stats.arrays import Floats, Ints, squared_norms
 from tabee.stats.bins import FEW_VALUES
+from tabee.stats.sampling import FAIR_ROWS
 
 # Distances to try, the largest first, as shares of the distance between two random points.
 TOLERANCES = 0.02 / 4 ** np.arange(9)
 ROUNDING = 1e-4  # above this, a handful of tight clusters may be real groups that lie far apart
+TIGHT, EXACT = 1 / 3, 1 / 64  # of a tolerance: the spread of true copies, and that of exact ones
 _DIMENSIONS = 9  # of a random projection: three for each pass
 
 
@@ -42,7 +44,7 @@ def copies(points: Floats) -> Ints:
 
 def typical_distance(points: Floats) -> float:
     """The median distance between two random points that differ, or 1 if none do."""
-    ones, others = np.random.default_rng(0).integers(len(points), size=(2, 1000))
+    ones, others = np.random.default_rng(0).integers(len(points), size=(2, FAIR_ROWS))
     distances = np.linalg.norm(points[ones] - points[others], axis=1)
     distances = distances[distances > 0]
     return float(np.median(distances)) if len(distances) else 1.0
@@ -53,9 +55,9 @@ def _tolerance(line: Floats, gaps: Floats) -> float:
     for tolerance in TOLERANCES:
         starts = gaps > tolerance
         # Many exact copies would hide a few loose joins, so they have no say.
-        joined, heads = np.flatnonzero(~starts & (gaps > tolerance / 64)), np.flatnonzero(starts)
+        joined, heads = np.flatnonzero(~starts & (gaps > EXACT * tolerance)), np.flatnonzero(starts)
         spread = squared_norms(line[joined] - line[heads[starts.cumsum()[joined] - 1]]).sum()
-        is_tight = spread <= len(joined) * (tolerance / 3) ** 2
+        is_tight = spread <= len(joined) * (TIGHT * tolerance) ** 2
         if is_tight and (len(heads) > FEW_VALUES or tolerance < ROUNDING):
             break
     return float(tolerance)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from tabee.stats.arrays import Floats, Ints, squared_norms
-from tabee.stats.units import FEWEST_PAIRS
+from tabee.stats.significance import SMALL_SAMPLE
+from tabee.stats.steps import SHORT_SHARE
 
 PAIRS_PER_VALUE = 8  # so that no common value, such as zero, speaks for the column
 LEAST_TIE = 0.1
@@ -25,7 +26,7 @@ def tie(codes: Ints, points: Floats) -> float:
     starts, value = sizes.cumsum() - sizes, np.repeat(np.arange(len(sizes)), sizes)
     rank = np.arange(len(rows)) - starts[value]
     places = np.flatnonzero((rank > 0) & (rank <= PAIRS_PER_VALUE) & (value > 0))
-    if len(places) < FEWEST_PAIRS:
+    if len(places) < SMALL_SAMPLE:
         return 0.0
     lower = value[places] - 1
     partners = rows[places - 1], rows[starts[lower] + rank[places] % sizes[lower]]
@@ -33,7 +34,7 @@ def tie(codes: Ints, points: Floats) -> float:
         squared_norms(points[rows[places]] - points[own])
         for own in (*partners, rng.choice(rows, len(places)))
     )
-    longest = np.quantile(random, 0.9) or 1  # so that no outlier decides
+    longest = np.quantile(random, SHORT_SHARE) or 1  # so that no outlier decides
     gains = next_value.clip(max=longest) - same.clip(max=longest)
     share = gains.mean() / (random.clip(max=longest).mean() or 1)
     is_sure = np.sign(gains).sum() > SURE * np.sqrt(np.count_nonzero(gains))

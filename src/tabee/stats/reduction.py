@@ -3,17 +3,16 @@
 import numpy as np
 
 from tabee.stats.arrays import Floats, blocks
-from tabee.stats.sampling import subsample
+from tabee.stats.sampling import FINE_ROWS, subsample
 
 KMEANS_DIMENSIONS = 32  # k centres span k - 1 dimensions, so these hold ten cohorts with room over
 FOLDED_DIMENSIONS = 64  # these keep a distance to within about a tenth
-_ROWS = 4096  # the leading components hardly change with more
 _SPARE = 8  # extra directions, which make the wanted ones converge in two iterations
 
 
 def principal_axes(points: Floats, most: int, rng: np.random.Generator) -> Floats:
     """Orthonormal directions of greatest variance, as columns, strongest first."""
-    some = points[subsample(len(points), _ROWS)]
+    some = points[subsample(len(points), FINE_ROWS)]
     some = some - some.mean(axis=0)
     width = points.shape[1]
     if width <= 4 * most:

@@ -10,14 +10,12 @@ from tabee.stats.arrays import Floats, Ints, blocks, centred, group_sums, square
 from tabee.stats.bins import FEW_VALUES
 from tabee.stats.covariates import Covariate
 from tabee.stats.reduction import reduced
-from tabee.stats.sampling import subsample
+from tabee.stats.sampling import FAIR_ROWS, ROUGH_ROWS, subsample
+from tabee.stats.significance import LEAST_Z
 from tabee.stats.steps import ColumnSteps, shortened
 
-ROWS = 2048  # in which the classes of a sorted table are sought,
-DIMENSIONS = 8  # in this many principal components
-FEW_PAIRS = 512  # enough to clear most columns of a sound table, at a fraction of the cost
+DIMENSIONS = 8  # principal components, in which the classes of a sorted table are sought
 LEAST_CORRELATION = 0.1  # between neighbours; less inflates a test statistic by under a quarter
-NOISE = 3.0  # standard errors by which a correlation must exceed zero
 ALPHA = 0.005  # that any unrelated column is cleared, in each of the three tests of its steps
 FEWEST_BLOCKS = 4  # so few pass no test, and still make folds
 MOST_CLASSES = 12  # more level stretches than this are blocks, not the classes of a sorted table
@@ -35,7 +33,7 @@ def is_serial(points: Floats, bias: float = 0) -> bool:
     `bias` is what was taken from their correlation, as by subtracting the means of runs.
     """
     total = float(np.vdot(points, points))
-    least = max(LEAST_CORRELATION, NOISE / np.sqrt(len(points) * min(points.shape[1], 4)))
+    least = max(LEAST_CORRELATION, LEAST_Z / np.sqrt(len(points) * min(points.shape[1], 4)))
     return bool(np.vdot(points[1:], points[:-1]) > (least - bias) * total and total > 0)
 
 
@@ -51,13 +49,13 @@ def slow_columns(points: Floats, covariates: Sequence[Covariate]) -> tuple[str, 
     level = ALPHA / max(len(covariates), 1)
     slow: list[Covariate] = []
     for block in blocks(len(covariates), _BLOCK_COLUMNS):
-        suspects = _without_agreeing_steps(points, covariates[block], FEW_PAIRS, level)
+        suspects = _without_agreeing_steps(points, covariates[block], ROUGH_ROWS, level)
         suspects = [
             c for c in suspects if _changes_slowly(c.codes) and not _sorts_the_rows(c, points)
         ]
-        suspects = _without_agreeing_steps(points, suspects, 4 * FEW_PAIRS, level)
+        suspects = _without_agreeing_steps(points, suspects, FAIR_ROWS, level)
         slow += _without_agreeing_steps(points, suspects, len(points), level)
-    rows = subsample(len(points), ROWS)
+    rows = subsample(len(points), FAIR_ROWS)
     keys = [c.codes[rows] for c in covariates if _is_sort_key(c.codes)]
     some, slow = (
         centred(reduced(points[rows], DIMENSIONS, np.random.default_rng(0))),
@@ -100,7 +98,7 @@ def _changes_slowly(codes: Ints) -> bool:
         return True
     by_chance = float(np.square(np.bincount(codes) / len(codes)).sum())
     beyond = np.count_nonzero(codes[1:] == codes[:-1]) / (len(codes) - 1) - by_chance
-    noise = NOISE * np.sqrt(by_chance * (1 - by_chance) / len(codes))
+    noise = LEAST_Z * np.sqrt(by_chance * (1 - by_chance) / len(codes))
     return bool(beyond > max(LEAST_CORRELATION * (1 - by_chance), noise))
 
 
@@ -186,7 +184,7 @@ def _are_jumps(points: Floats, classes: Ints) -> bool:
 
 
 def _steps_and_gaps(points: Floats, runs: Ints) -> tuple[Floats, Floats]:
-    """From each run of rows to the next: the one step between them, and that between their means."""
+    """From each run of rows to the next: the step at their border, and that between their means."""
     cuts, sizes = np.flatnonzero(np.diff(runs)) + 1, np.bincount(runs)
     means = group_sums(points, runs, len(sizes)) / sizes[:, None]
     return points[cuts] - points[cuts - 1], np.diff(means, axis=0)

@@ -8,6 +8,9 @@ from tabee.stats.arrays import Array, Floats, Ints, squared_norms
 from tabee.stats.metrics import x_log_ratio
 
 ALPHA = 0.01
+LEAST_Z = 3.0  # standard errors, where there is no exact test
+SMALL_SAMPLE = 20  # with fewer observations, a mean is too far from normal to test
+NEARLY_ALL = 0.9  # of the rows; a few cells may be stale or misspelled
 LEAST_INTERESTINGNESS = 0.05  # at a million rows, a negligible shift is significant
 
 

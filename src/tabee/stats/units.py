@@ -10,10 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from tabee.stats.arrays import Bools, Floats, Ints, renumbered
+from tabee.stats.significance import SMALL_SAMPLE
 
 NEGLIGIBLE = 0.1  # dependence that inflates a test statistic by less than this share is ignored
 CONSTANT = 0.95  # the intraclass correlation from which a column is the same on a unit's rows
-FEWEST_PAIRS = 20  # of rows, to show that they agree
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +104,7 @@ class Units:
         last = np.empty(len(self), np.intp)
         last[self.labels] = np.arange(len(codes))
         differ = np.count_nonzero(codes != codes[last[self.labels]])
-        return bool(could_differ >= FEWEST_PAIRS and differ <= (1 - CONSTANT) * could_differ)
+        return bool(could_differ >= SMALL_SAMPLE and differ <= (1 - CONSTANT) * could_differ)
 
     def design_effect(self, codes: Ints) -> float:
         """By how much the units inflate the variance of a column's counts on all rows."""

@@ -8,12 +8,11 @@ import numpy as np
 
 from tabee.stats.arrays import Floats, blocks, centred, squared_norms
 from tabee.stats.covariates import Covariate
-from tabee.stats.sampling import subsample
+from tabee.stats.sampling import FINE_ROWS, subsample
 from tabee.stats.significance import chance_of, robust_ratio
 from tabee.stats.units import Units
 from tabee.surrogate.design import Design, make_design
 
-ROWS = 4096  # these give a share to within about one point in a hundred
 LEAST_SHARE = 0.01  # a column that adds less is not worth a reader's time,
 SHARE_OF_REST = 1 / 3  # unless it is this much of all that a few dominant columns leave,
 FLOOR = 0.001  # and more than this
@@ -117,7 +116,7 @@ class _Target:
     """The centred points on the rows that are used, and their units."""
 
     def __init__(self, points: Floats, full: Floats | None, units: Units | None) -> None:
-        self.rows = subsample(len(points), ROWS)
+        self.rows = subsample(len(points), FINE_ROWS)
         self.points = centred(points[self.rows])
         if full is not None and full.shape[1] > points.shape[1]:
             self.points = np.hstack([self.points, _remainder(self.points, full[self.rows])])

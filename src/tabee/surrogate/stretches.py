@@ -10,7 +10,7 @@ from tabee.stats.covariates import Covariate
 from tabee.stats.steps import shortened
 from tabee.surrogate.additive import least_squares
 from tabee.surrogate.design import make_design
-from tabee.surrogate.drivers import shares_alone
+from tabee.surrogate.drivers import LEAST_SHARE, shares_alone
 
 MOST_COLUMNS = 24  # those that account for most; more add time and little else
 LAG = 3  # rows this far apart share nothing when the vectors are off by one or two
@@ -35,7 +35,11 @@ def misaligned_stretch(
     """
     if len(points) < 4 * FEWEST_ROWS or not covariates:
         return None
-    best = np.argsort(-shares_alone(points, covariates), kind="stable")[:MOST_COLUMNS]
+    # An unrelated column would predict steps that no sound range makes.
+    shares = shares_alone(points, covariates)
+    best = np.argsort(-shares, kind="stable")[: min(np.sum(shares >= LEAST_SHARE), MOST_COLUMNS)]
+    if not len(best):
+        return None
     bins = make_design([covariates[j] for j in best]).indicators.T
     changes = bins[LAG:] - bins[:-LAG]
     steps = shortened(points[LAG:].astype(float) - points[:-LAG])

@@ -17,6 +17,7 @@ from tabee.stats.arrays import Floats, blocks, spans
 from tabee.stats.bins import Levels
 from tabee.stats.encodings import indicators, standardised
 from tabee.stats.reduction import principal_axes
+from tabee.stats.sampling import FINE_ROWS
 
 DIMENSIONS = 16  # ten cohorts span nine, and the later components add mostly noise
 # Unbent and unclipped, a rare large value outweighs the rest of its row and makes a cohort. Of the
@@ -30,7 +31,6 @@ TAIL = 0.01  # this share of the values at each end has no say in a number's mea
 LEVEL_DISTANCE = 2**0.5  # between two one-hot levels, and on average two standardised values
 CORRELATED = 0.2  # a weaker correlation accounts for under 4% of a column's variance
 EXACT_FEATURES = 1024  # the covariance of more takes longer than all the rest of an explanation
-_WIDE_ROWS = 4096  # as many as `principal_axes` reads
 _BLOCK_ROWS = 4096  # all the one-hot rows may not fit in memory
 _ROUNDING = 1e-6  # a variance below this share of the largest is float32's own noise
 
@@ -121,7 +121,7 @@ def fit_projection(
         variances, axes = (own[..., ::-1] for own in np.linalg.eigh(covariance))
         uncorrelated = _uncorrelated(covariance, owns, len(table))
     else:
-        some = features(table.take(np.arange(0, len(table), -(-len(table) // _WIDE_ROWS)))).T
+        some = features(table.take(np.arange(0, len(table), -(-len(table) // FINE_ROWS)))).T
         mean, axes = some.mean(axis=0), principal_axes(some, dimensions, np.random.default_rng(0))
         variances, uncorrelated = (some @ axes).var(axis=0), False
     least = max(faint * min(variances[0], 1), _ROUNDING * variances[0])

@@ -38,6 +38,11 @@ def notes(result: DriftResult) -> Iterator[str]:
     sampled = max(result.rows, result.explained_rows) > MAP_ROWS
     of_each = f" on samples of up to {MAP_ROWS:,} rows" * sampled
     yield f"{checked} on all rows{f', and compared the vectors{of_each}' * scope.vectors}."
+    if scope.units:
+        yield (
+            f"Rows that belong together count as one, and the new rows examined make "
+            f"{scope.units:,} such units. So a change must be larger to show."
+        )
     reasons = {
         Lacking.OLD_VECTORS: "The vectors were not checked: the explanation was made without any.",
         Lacking.NEW_VECTORS: "The vectors were not checked: no embedding was given.",

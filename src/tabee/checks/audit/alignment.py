@@ -11,8 +11,9 @@ from tabee.checks.audit.case import Case
 from tabee.checks.audit.flaws import Misaligned, MisalignedStretch
 from tabee.columns.covariates import as_covariates
 from tabee.columns.schema import Schema
-from tabee.model.row_order import PAIRS, Misalignment, find_misalignment
+from tabee.model.row_order import Misalignment, find_misalignment
 from tabee.stats.reduction import KMEANS_DIMENSIONS, reduced
+from tabee.stats.sampling import FAIR_ROWS
 from tabee.surrogate.stretches import misaligned_stretch
 
 
@@ -40,6 +41,8 @@ def _shift(case: Case, rows: range) -> Misalignment | None:
     if not case.data.by_position:
         return None
     middle = len(rows) // 2
-    some = rows_at(case.data.source, np.array(rows[max(middle - PAIRS, 0) : middle + PAIRS]))
+    some = rows_at(
+        case.data.source, np.array(rows[max(middle - FAIR_ROWS, 0) : middle + FAIR_ROWS])
+    )
     alone = MemorySource(Batch(some.table, some.vectors, range(len(some))))
     return find_misalignment(alone, case.sample.schema.columns)

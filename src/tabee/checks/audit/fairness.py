@@ -8,7 +8,7 @@ import numpy as np
 from tabee.checks.audit import thresholds
 from tabee.checks.audit.case import Case
 from tabee.checks.audit.flaws import GroupGap, Sensitive
-from tabee.checks.audit.losses import Weighed, are_flags, exceeds, mean_of
+from tabee.checks.audit.losses import Weighted, are_flags, exceeds, mean_of
 from tabee.columns.labels import bin_labels
 from tabee.columns.readings import Column
 from tabee.probing.features import Feature
@@ -16,7 +16,7 @@ from tabee.results.cohorts import positive_class
 from tabee.results.quotes import Bin
 from tabee.stats.arrays import Bools, Floats
 from tabee.stats.bins import Ranges
-from tabee.stats.significance import ALPHA
+from tabee.stats.significance import ALPHA, LEAST_Z, SMALL_SAMPLE
 
 MEAN_LOSS = "mean loss"  # every other metric is a rate
 MOST_GROUPS = 12  # the largest ones; each takes up to three lines of the picture
@@ -83,7 +83,7 @@ def group_gap(case: Case) -> Iterator[GroupGap]:
             continue
         metrics, positive = _metrics(case, groups)
         tests = len(metrics) * len(groups) * (len(groups) - 1)
-        z = max(-ndtri(ALPHA / tests), thresholds.LEAST_Z)
+        z = max(-ndtri(ALPHA / tests), LEAST_Z)
         gaps = {m: gap for m, by_group in metrics.items() if (gap := _widest_gap(by_group, z))}
         rates = {
             metric: {
@@ -104,12 +104,12 @@ def _groups(case: Case, column: Column) -> dict[Bin, Bools]:
     codes = column.encode(case.outcomes.batch.table)
     sizes = np.bincount(codes)
     largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_GROUPS])
-    return {Bin(column, n): codes == n for n in largest[sizes[largest] >= thresholds.ERROR_ROWS]}
+    return {Bin(column, n): codes == n for n in largest[sizes[largest] >= SMALL_SAMPLE]}
 
 
 def _metrics(
     case: Case, groups: dict[Bin, Bools]
-) -> tuple[dict[str, dict[Bin, Weighed]], Bin | None]:
+) -> tuple[dict[str, dict[Bin, Weighted]], Bin | None]:
     """By metric and group, the values to average; and the positive one of two classes."""
     assert case.outcomes is not None
     assert case.explained is not None
@@ -133,14 +133,14 @@ def _metrics(
     sides = np.argmax([*groups.values(), everyone], axis=0)
     metrics = {}
     for metric, (values, among) in events.items():
-        weighed = case.outcomes.weighed(values, sides)
+        weighted = case.outcomes.weighted(values, sides)
         metrics[metric] = {
-            g: weighed[own & among] for g, own in groups.items() if (own & among).any()
+            g: weighted[own & among] for g, own in groups.items() if (own & among).any()
         }
     return metrics, label
 
 
-def _widest_gap(by_group: dict[Bin, Weighed], z: float) -> tuple[Bin, Bin] | None:
+def _widest_gap(by_group: dict[Bin, Weighted], z: float) -> tuple[Bin, Bin] | None:
     """The higher and the lower group, of the pair whose means surely differ by most."""
     gaps = {
         (high, low): ours.values.mean() - theirs.values.mean()

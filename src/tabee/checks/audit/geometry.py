@@ -23,8 +23,7 @@ from tabee.options import MAX_K
 from tabee.results.cohorts import Evidence
 from tabee.results.contrast import two_sided_evidence
 from tabee.stats.reduction import reduced
-
-_OUTLIERS_EXAMINED = 2000
+from tabee.stats.sampling import FAIR_ROWS
 
 
 def missingness(case: Case) -> Iterator[MissingApart]:
@@ -113,7 +112,7 @@ def outliers(case: Case) -> Iterator[Outliers]:
     if not explained or not len(rows := explained.summary.outliers) or not explained.model.geometry:
         return
     space, columns = explained.model.geometry.space, explained.model.schema.columns
-    batch = rows_at(case.data.source, rows[:_OUTLIERS_EXAMINED])
+    batch = rows_at(case.data.source, rows[:FAIR_ROWS])
     points = case.as_clustered(batch)
     radii = float(
         np.linalg.norm(points - space.inlier_centres[0], axis=1).max() * FENCE / space.fence

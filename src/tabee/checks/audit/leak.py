@@ -13,6 +13,7 @@ from tabee.probing.evaluation import Evaluation
 from tabee.probing.features import level_numbers
 from tabee.stats.arrays import Floats
 from tabee.stats.probes import association
+from tabee.stats.significance import LEAST_Z
 
 
 def target_leak(case: Case) -> Iterator[TargetLeak]:
@@ -55,7 +56,7 @@ def _is_suspicious(skills: Skills) -> bool:
         least = thresholds.COPY_ERROR
     if left <= min(thresholds.EXACT_ERROR, by_columns / thresholds.EXACT_FACTOR):
         least = thresholds.EXACT_LEAD
-    return skills.lead >= max(least, thresholds.LEAST_Z * skills.uncertainty / 1.96)
+    return skills.lead >= max(least, LEAST_Z * skills.uncertainty / 1.96)
 
 
 def _text_may_explain(case: Case, skills: Skills) -> bool:

@@ -15,6 +15,7 @@ from tabee.inputs.matching import comparable
 from tabee.model.rows import HELD_ROWS
 from tabee.probing.evaluation import Evaluation, held_out, numbers_of
 from tabee.stats.arrays import Bools, Floats, Ints
+from tabee.stats.significance import SMALL_SAMPLE
 from tabee.stats.units import Units
 
 
@@ -33,23 +34,23 @@ class Outcomes:
     calls: Floats | None
     units: Units
 
-    def weighed(self, values: Floats, sides: Ints | None = None) -> Weighed:
+    def weighted(self, values: Floats, sides: Ints | None = None) -> Weighted:
         """Units mislead a comparison only as far as its `sides` are alike within them too."""
         codes = np.searchsorted(np.quantile(values, [0.25, 0.5, 0.75]), values)
         weights = (self.units.weights(own) for own in (codes, codes if sides is None else sides))
         worth = [np.ones(len(values)) if own is None else own for own in weights]
-        return Weighed(values, 1 / np.maximum(*worth))
+        return Weighted(values, 1 / np.maximum(*worth))
 
 
 @dataclass(frozen=True, eq=False)
-class Weighed:
+class Weighted:
     """Values to average, each with the design effect of its unit."""
 
     values: Floats
     inflation: Floats
 
-    def __getitem__(self, rows: Bools) -> Weighed:
-        return Weighed(self.values[rows], self.inflation[rows])
+    def __getitem__(self, rows: Bools) -> Weighted:
+        return Weighted(self.values[rows], self.inflation[rows])
 
     @property
     def effective_rows(self) -> float:
@@ -67,7 +68,7 @@ class Mean:
     is_rate: bool
 
 
-def mean_of(sample: Weighed, is_rate: bool) -> Mean:
+def mean_of(sample: Weighted, is_rate: bool) -> Mean:
     """The interval is Wilson's for a rate, and the normal one for a loss."""
     from scipy.special import ndtri
 
@@ -82,9 +83,9 @@ def are_flags(losses: Floats) -> bool:
     return bool(np.isin(losses, (0, 1)).all())
 
 
-def exceeds(ours: Weighed, others: Weighed, z: float) -> bool:
+def exceeds(ours: Weighted, others: Weighted, z: float) -> bool:
     """Whether our mean is much above the others', and by `z` standard errors."""
-    if min(len(ours.values), len(others.values)) < thresholds.ERROR_ROWS:
+    if min(len(ours.values), len(others.values)) < SMALL_SAMPLE:
         return False
     excess = ours.values.mean() - others.values.mean()
     # The larger variance serves both sides, since losses are skewed.

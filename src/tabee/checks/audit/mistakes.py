@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from tabee.backends.sampling import row_uniform
-from tabee.checks.audit import thresholds
 from tabee.checks.audit.case import Case
 from tabee.checks.audit.flaws import ErrorCohort, ErrorSlice, HighLoss
 from tabee.checks.audit.losses import Outcomes, are_flags, exceeds, mean_of
@@ -17,7 +16,7 @@ from tabee.results.quotes import Where
 from tabee.rules import wording
 from tabee.stats.arrays import Bools
 from tabee.stats.sampling import subsample
-from tabee.stats.significance import ALPHA
+from tabee.stats.significance import ALPHA, LEAST_Z
 
 MOST_SLICES = 3  # later ones are scraps of the earlier, and a reader acts on the first few
 
@@ -30,10 +29,10 @@ def error_cohort(case: Case) -> Iterator[HighLoss]:
         return
     batch, losses = case.outcomes.batch, case.outcomes.losses
     cohorts, flags = case.explained.summary.cohorts, are_flags(losses)
-    z = max(-ndtri(ALPHA / (MOST_SLICES + len(cohorts))), thresholds.LEAST_Z)
+    z = max(-ndtri(ALPHA / (MOST_SLICES + len(cohorts))), LEAST_Z)
     schema = case.explained.model.schema
     columns, cells = schema.columns, replace(batch, table=schema.with_flags(batch.table))
-    weighed = case.outcomes.weighed(losses)
+    weighted = case.outcomes.weighted(losses)
     held_out = _held_out(case.outcomes, case.sample.seed)
     left = np.ones(len(losses), bool)
     for _ in range(MOST_SLICES):
@@ -50,7 +49,7 @@ def error_cohort(case: Case) -> Iterator[HighLoss]:
             np.sum(bad & inside[held_out]), inside[held_out].sum(), bad.sum(), len(bad)
         )
         rule = Filter(predicate, wording.text(predicate), *figures)
-        ours, rest = (mean_of(weighed[held_out & side], flags) for side in (inside, ~inside))
+        ours, rest = (mean_of(weighted[held_out & side], flags) for side in (inside, ~inside))
         named = case.origins_of(leaf.column for leaf in predicate.conditions)
         yield ErrorSlice("warning", named, ours, rest, rule, int(inside.sum()))
         left &= ~inside
@@ -59,7 +58,7 @@ def error_cohort(case: Case) -> Iterator[HighLoss]:
         inside = labels == number
         is_new = 2 * np.abs(losses[inside & left]).sum() > np.abs(losses[inside]).sum()
         if is_new and _is_worse(case.outcomes, inside, np.ones(len(left), bool), left, z):
-            ours, rest = (mean_of(weighed[side], flags) for side in (inside, ~inside))
+            ours, rest = (mean_of(weighted[side], flags) for side in (inside, ~inside))
             named = cohort.rule.columns if cohort.rule else ()
             described = Where(cohort.rule.predicate, cohort.size) if cohort.rule else None
             yield ErrorCohort("warning", named, ours, rest, cohort.label, described)
@@ -68,14 +67,14 @@ def error_cohort(case: Case) -> Iterator[HighLoss]:
 def _held_out(outcomes: Outcomes, seed: int) -> Bools:
     """Half of the rows; and whole units, if those say much of a row's loss."""
     numbers = outcomes.batch.row_numbers
-    if 2 * outcomes.weighed(outcomes.losses).effective_rows < len(numbers):
+    if 2 * outcomes.weighted(outcomes.losses).effective_rows < len(numbers):
         return outcomes.units.folds(2, seed) > 0
     return row_uniform(numbers, seed) < 0.5
 
 
 def _is_worse(outcomes: Outcomes, inside: Bools, judged: Bools, left: Bools, z: float) -> bool:
     """Whether rows do worse than all others, and also among those that no finding covers yet."""
-    losses = outcomes.weighed(outcomes.losses, inside.astype(np.intp))
+    losses = outcomes.weighted(outcomes.losses, inside.astype(np.intp))
     return all(
         exceeds(losses[own & inside], losses[own & ~inside], z) for own in (judged & left, judged)
     )

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from tabee.checks.audit import thresholds
-from tabee.checks.audit.losses import Weighed, exceeds
+from tabee.checks.audit.losses import Weighted, exceeds
 from tabee.columns.readings import Column
 from tabee.probing.features import feature, tree_matrix
 from tabee.probing.prediction import MOST_TREE_LEVELS
@@ -14,6 +13,7 @@ from tabee.rules.predicates import Predicate
 from tabee.rules.search import FittedRule, fit_rules, prepare
 from tabee.stats.arrays import Bools, Floats
 from tabee.stats.probes import association
+from tabee.stats.significance import LEAST_Z, SMALL_SAMPLE
 from tabee.threads import single_openmp
 
 SIZES = (0.4, 0.3, 0.2, 0.15, 0.1, 0.05, 0.02)  # the shares of the rows that rules aim for
@@ -24,7 +24,7 @@ SMOOTHED_COLUMNS = 32  # of a wide table, to bound the time of the trees
 
 def worst_slice(columns: Sequence[Column], table: pa.Table, losses: Floats) -> Predicate | None:
     """The best of several rules. It is overfitted to these rows, so judge it on held-out ones."""
-    if len(losses) < 2 * thresholds.ERROR_ROWS or losses.min() == losses.max():
+    if len(losses) < 2 * SMALL_SAMPLE or losses.min() == losses.max():
         return None
     prepared = prepare(columns, table)
     fitted = (
@@ -35,12 +35,12 @@ def worst_slice(columns: Sequence[Column], table: pa.Table, losses: Floats) -> P
     if not rules:
         return None
     best = max(rules, key=lambda rule: _correlation(rule, losses))
-    plain = Weighed(losses, np.ones(len(losses)))
+    plain = Weighted(losses, np.ones(len(losses)))
     sharper = [
         rule
         for rule in rules
         if _correlation(rule, losses) >= NEARLY_BEST * _correlation(best, losses)
-        and exceeds(plain[rule.matches], plain[best.matches & ~rule.matches], thresholds.LEAST_Z)
+        and exceeds(plain[rule.matches], plain[best.matches & ~rule.matches], LEAST_Z)
     ]
     return max([best, *sharper], key=lambda rule: losses[rule.matches].mean()).predicate
 
@@ -76,7 +76,7 @@ def _smoothed(columns: Sequence[Column], table: pa.Table, losses: Floats, bad: B
     trees = HistGradientBoostingRegressor(
         max_iter=30,
         max_depth=4,
-        min_samples_leaf=thresholds.ERROR_ROWS,
+        min_samples_leaf=SMALL_SAMPLE,
         categorical_features=categories,
         early_stopping=False,
     )
@@ -88,6 +88,6 @@ def _smoothed(columns: Sequence[Column], table: pa.Table, losses: Floats, bad: B
 def _correlation(rule: FittedRule, losses: Floats) -> float:
     """The correlation of the losses with the rule, which is what a tree's split maximises."""
     inside = int(rule.matches.sum())
-    if min(inside, len(losses) - inside) < thresholds.ERROR_ROWS:
+    if min(inside, len(losses) - inside) < SMALL_SAMPLE:
         return 0.0
     return float(np.corrcoef(rule.matches, losses)[0, 1])

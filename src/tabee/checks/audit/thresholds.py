@@ -33,8 +33,6 @@ EXACT_FACTOR, EXACT_LEAD = 20, 0.0002
 GIVEAWAY_OF_CLASS, GIVEAWAY_OF_NUMBER = 0.9, 0.98
 # With fewer rows than this for a category's value, the audit learns only part of its effect.
 LEVEL_ROWS = 10
-# In standard errors. The audit runs on every build, so it must rarely fail one by chance.
-LEAST_Z = 3.0
 
 # From here a sensitive column is as good as written in the vectors.
 SENSITIVE_ERROR = 0.8
@@ -75,5 +73,3 @@ EXACT_RULE = 0.9
 # Rows do worse when their errors are this many times the others'; less is seldom worth a fix.
 # Between sensitive groups, this ratio is the four-fifths rule.
 WORSE = 1.25
-# And there must be this many rows, or their mean loss is too far from normal to test.
-ERROR_ROWS = 20

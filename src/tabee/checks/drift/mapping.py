@@ -12,14 +12,13 @@ from tabee.stats.arrays import Bools, Floats, Ints, group_sums, squared_norms
 from tabee.stats.copies import typical_distance
 from tabee.stats.neighbours import nearest_and_distance
 from tabee.stats.reduction import reduced
+from tabee.stats.sampling import FAIR_ROWS
+from tabee.stats.significance import NEARLY_ALL, SMALL_SAMPLE
 from tabee.stats.units import Units
 
 MATCHED_COLUMNS = 24  # the ones that say most of the vectors; more would only blur the matches
 EFFECT_DIMENSIONS = 4  # of each column's effect; a number's is a curve, which needs few
 SHRINKAGE = 5  # rows at the mean that are added to each bin, so that a rare level has little effect
-QUERIES = 1500  # they give the mean distance to within about 1%
-FEWEST_PAIRS = 20  # for a mean to be near enough to normal
-SAME_ROWS = 0.9  # the share of rows that agree on a column, in two copies of one table
 
 
 def other_width(sets: Sets) -> Iterator[Change]:
@@ -46,16 +45,16 @@ def mapping_change(sets: Sets, changes: Sequence[Change]) -> Iterator[Change]:
 
 def _same_rows(columns: Sequence[SharedColumn], old: Ints, new: Ints) -> Bools | None:
     """If the new table is the old one again, which of the rows at equal positions are unchanged."""
-    if len(old) < FEWEST_PAIRS:
+    if len(old) < SMALL_SAMPLE:
         return None
     agree = np.array([own.old_codes[old] == own.new_codes[new] for own in columns])
     # Sorted tables agree too, but then also with the next row.
     shifted = np.array([own.old_codes[old] == np.roll(own.new_codes[new], 1) for own in columns])
-    copied = agree.mean(axis=1) >= SAME_ROWS
-    if agree[copied].all(axis=0).mean() - shifted[copied].all(axis=0).mean() < SAME_ROWS / 2:
+    copied = agree.mean(axis=1) >= NEARLY_ALL
+    if agree[copied].all(axis=0).mean() - shifted[copied].all(axis=0).mean() < NEARLY_ALL / 2:
         return None
     same: Bools = np.logical_and.reduce(agree)
-    return same if same.sum() >= FEWEST_PAIRS else None
+    return same if same.sum() >= SMALL_SAMPLE else None
 
 
 def _of_same_rows(sets: Sets, old: Ints, new: Ints) -> Iterator[Change]:
@@ -84,15 +83,15 @@ def _of_similar_rows(
 
     old_features, new_features = _matching_features(old, columns)
     rows = np.random.default_rng(0).permutation(np.flatnonzero(usable))[: len(old)]
-    if len(rows) < FEWEST_PAIRS:
+    if len(rows) < SMALL_SAMPLE:
         return
-    queries = rows[:QUERIES]
+    queries = rows[:FAIR_ROWS]
     own, own_gap = nearest_and_distance(
         new_features[queries], new_features[rows], (units.labels[queries], units.labels[rows])
     )
     other, other_gap = nearest_and_distance(new_features[queries], old_features)
     fair = (other_gap <= own_gap) & (units.labels[rows[own]] != units.labels[queries])
-    if fair.sum() < FEWEST_PAIRS:
+    if fair.sum() < SMALL_SAMPLE:
         return
     scale = typical_distance(old)
     within, across = (

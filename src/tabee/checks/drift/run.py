@@ -14,6 +14,7 @@ from tabee.checks.drift.sets import Sets
 from tabee.columns.readings import Column
 from tabee.results.cohorts import Cohort, Histogram, build_histogram
 from tabee.stats.arrays import Floats
+from tabee.stats.units import NEGLIGIBLE
 
 
 class Lacking(Enum):
@@ -32,6 +33,7 @@ class Scope:
 
     absent_target: the target's name, if the new table lacks it.
     identifiers: the columns that have too many values to compare.
+    units: how many the sampled new rows make, if that weakened the tests.
     """
 
     columns: int
@@ -40,6 +42,7 @@ class Scope:
     lacking: list[Lacking]
     absent_target: str | None
     identifiers: list[str]
+    units: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,4 +126,5 @@ def _scope(sets: Sets, new_columns: Sequence[str]) -> Scope:
         lacking,
         schema.target.name if schema.target and schema.target.name not in shared else None,
         [name for name in schema.identifiers if name in unused],
+        len(sets.units.new) if sets.units.new.matter and sets.inflation > 1 + NEGLIGIBLE else None,
     )

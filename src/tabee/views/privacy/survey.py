@@ -17,8 +17,8 @@ from tabee.results.scorecard import Scorecard
 from tabee.stats.arrays import Floats, Ints
 from tabee.stats.bins import FEW_VALUES, RARE_LEVEL_ROWS, Levels, Ranges
 from tabee.stats.sampling import subsample
+from tabee.stats.significance import NEARLY_ALL
 
-NEARLY_ALL = 0.9  # two people may share a name, and a few cells may be misspelled
 TEXTS_OF_A_WORD = 24
 
 
