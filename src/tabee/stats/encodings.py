@@ -28,7 +28,8 @@ def spline(values: Floats, knots: Floats) -> Any:
     """
     rows, size = len(values), len(knots) + 1
     missing = np.isnan(values) | (len(knots) == 0)
-    left, along = np.zeros(rows, np.intp), np.zeros(rows)
+    left = np.zeros(rows, np.intp)
+    along: Floats = np.zeros(rows)
     if len(knots) > 1:
         values = np.nan_to_num(values, nan=knots[0], neginf=knots[0], posinf=knots[-1])
         left = np.searchsorted(knots[1:-1], values, "right")

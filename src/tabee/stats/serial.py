@@ -143,7 +143,7 @@ def _like_blocks_share_a_bin(points: Floats, codes: Ints, runs: Ints) -> bool:
     from scipy.special import fdtrc
 
     _, runs = np.unique(runs, return_inverse=True)
-    modes = group_sums(np.eye(codes.max() + 1)[codes], runs, runs.max() + 1).argmax(axis=1)
+    modes = group_sums(np.eye(codes.max() + 1)[codes], runs, int(runs.max()) + 1).argmax(axis=1)
     # Neighbours in one bin are one block, since they would be alike in any slow series.
     changes = np.append(True, modes[1:] != modes[:-1])
     runs, modes = (changes.cumsum() - 1)[runs], modes[changes]
