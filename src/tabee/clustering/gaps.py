@@ -36,7 +36,7 @@ def gap_ratios(rows: Floats, between: Floats, along: Floats, scatter: Floats) ->
     together = rows[:, None] + rows
     pooled = (scatter[:, None] + scatter) / np.maximum(together - 2, 1)
     apart = np.sqrt((between - pooled * together / np.maximum(rows[:, None] * rows, 1)).clip(0))
-    ratios = apart / np.maximum(widths + widths.T, apart / 1000 + 1e-30)
+    ratios: Floats = apart / np.maximum(widths + widths.T, apart / 1000 + 1e-30)
     return np.where(np.minimum(rows[:, None], rows) >= FEWEST_ROWS, ratios, 0)
 
 

@@ -71,8 +71,8 @@ def fit_kmeans(
 
 
 def _clarity(centres: Floats, points: Floats) -> float:
-    distances = squared_distances(centres, points)
-    return silhouette(distances) * compactness(distances.min(axis=0), points.var(axis=0).sum())
+    distances, variance = squared_distances(centres, points), float(points.var(axis=0).sum())
+    return silhouette(distances) * compactness(distances.min(axis=0), variance)
 
 
 def _batches(ks: Sequence[int]) -> list[list[int]]:
