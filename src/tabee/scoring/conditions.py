@@ -22,7 +22,7 @@ SURE = 2.5  # standard errors by which a level must lean to a cohort to join a l
 def best_bins(counts: Floats, totals: Floats, bins: Bins) -> Bools:
     """The bins of the condition for a cohort with these `counts`. It never holds every row."""
     lift = shares(counts) - shares(totals - counts)
-    price = WORTH_A_MENTION * lift.clip(0).sum()
+    price = float(WORTH_A_MENTION * lift.clip(0).sum())
     if price < 1e-12:
         return np.eye(1, bins.size, int(counts.argmax()), bool)[0, :]
     if bins.ordered_bins:

@@ -119,7 +119,8 @@ def ranking(measures: Measures, cohort: int, options: Options) -> Ints:
     if options.scoring == "paper":
         return np.argsort(-measures.interestingness[cohort], kind="stable")
     keys = (measures.sufficiency, measures.corrected_interestingness, measures.significant)
-    return np.lexsort([-key[cohort].astype(float) for key in keys])
+    order: Ints = np.lexsort([-key[cohort].astype(float) for key in keys])
+    return order
 
 
 def choose(
