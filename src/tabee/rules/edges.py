@@ -94,7 +94,7 @@ def _edge(
     if axis.distinct <= FEW_VALUES:  # name a value that matches
         below = first + gaps[best] + 1
         if np.isfinite(value := values[below - (side > 0)]):
-            return below, value, side > 0
+            return int(below), value, side > 0
     slack = ROUNDING_COST * (1 - slot.f1) * goal.size + 1e-6
     worse = np.flatnonzero(merit < merit[best] - slack)
     place = worse.searchsorted(best)
