@@ -70,7 +70,7 @@ class Split:
     """Cohorts of these `sizes`. `cohort_of` gives -1 for a row that is in none of them."""
 
     cohort_of: Labeller
-    sizes: Ints
+    sizes: Floats | Ints
 
 
 def describe(model: Model, source: Source, splits: Sequence[Split]) -> list[Description]:

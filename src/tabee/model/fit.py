@@ -64,7 +64,7 @@ def fit(
     schema_of: SchemaFitter = fit_schema,
     feedback: Feedback | None = None,
 ) -> tuple[Model, PocketSearch | None]:
-    """A model from one sample of the rows, and the pocket_search for pockets that the sample missed."""
+    """A model from one sample of the rows, and the search for pockets that the sample missed."""
     missed = feedback.missed if feedback else None
     grouping, sizes = _given_cohorts(data, options)
     batch, drawn = fitting_sample(data.source, grouping, [*sizes.values()], options.seed, missed)

@@ -107,7 +107,7 @@ def holds_labels(reading: Reading, table: pa.Table) -> bool:
         return reading.kind == "category"
     numbers = _numbers(reading, table)
     values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-    seen = 1 - np.count_nonzero(counts == 1) / max(counts.sum(), 1)  # Good and Turing's coverage
+    seen = 1 - np.count_nonzero(counts == 1) / max(int(counts.sum()), 1)  # Good-Turing coverage
     return bool(len(values) and np.ptp(values) * seen <= 2 * len(values))
 
 
