@@ -50,7 +50,7 @@ class Feature:
 
     @property
     def has_many_levels(self) -> bool:
-        return self.levels is not None and self.levels.max() >= FEW_LEVELS
+        return self.levels is not None and int(self.levels.max()) >= FEW_LEVELS
 
     @cached_property
     def scattered_levels(self) -> Ints | None:
