@@ -52,7 +52,8 @@ def magnitudes(column: Column, table: pa.Table) -> Floats:
     if column.bins.cuts.dtype.kind not in "mM":
         return as_floats(values)
     times = values.to_numpy(zero_copy_only=False).astype(column.bins.cuts.dtype)
-    return np.where(np.isnat(times), np.nan, times.astype(float))
+    ticks: Floats = np.where(np.isnat(times), np.nan, times.astype(float))
+    return ticks
 
 
 def _first_term(name: str, flags: Sequence[Column], table: pa.Table) -> Covariate:
