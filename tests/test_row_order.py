@@ -158,3 +158,13 @@ def test_a_misaligned_stretch_is_found(start, stop, shuffled):
 def test_a_stretch_with_a_relation_of_its_own_is_sound():
     values = np.random.default_rng(0).normal(size=(ROWS, 6))
     assert stretch(values, np.vstack([values[:1000, :3], values[1000:, 3:]])) is None
+
+
+def test_an_unrelated_column_predicts_no_steps_for_a_quiet_stretch_to_miss():
+    rng, found = np.random.default_rng(0), []
+    for _ in range(10):
+        values = rng.normal(size=(ROWS, 12))
+        values[600:640, 0] = 0
+        vectors = np.outer(values[:, 0], np.ones(8)) + rng.normal(size=(ROWS, 8))
+        found.append(stretch(values, vectors))
+    assert found == [None] * 10
