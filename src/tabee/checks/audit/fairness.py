@@ -104,7 +104,7 @@ def _groups(case: Case, column: Column) -> dict[Bin, Bools]:
     codes = column.encode(case.outcomes.batch.table)
     sizes = np.bincount(codes)
     largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_GROUPS])
-    return {Bin(column, n): codes == n for n in largest[sizes[largest] >= SMALL_SAMPLE]}
+    return {Bin(column, int(n)): codes == n for n in largest[sizes[largest] >= SMALL_SAMPLE]}
 
 
 def _metrics(
@@ -123,7 +123,7 @@ def _metrics(
         codes, sizes = np.unique(truth, return_counts=True)
         labels = [bin_labels(target)[0][code] for code in codes]
         chosen = positive_class(labels, sizes / len(truth))
-        positive, label = truth == codes[chosen], Bin(target, codes[chosen])
+        positive, label = truth == codes[chosen], Bin(target, int(codes[chosen]))
         selected = np.where(positive, calls > 0, calls < 0).astype(float)
         events = {
             "error rate": ((calls <= 0).astype(float), everyone),

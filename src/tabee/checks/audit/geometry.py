@@ -42,7 +42,7 @@ def missingness(case: Case) -> Iterator[MissingApart]:
             # A column that is nearly all missing says the same of any large cohort.
             is_apart = size < rows and 4 * elsewhere < thresholds.MISSING_SHARE
             if held >= thresholds.MISSING_SHARE * lacking and is_apart:
-                formed.setdefault(column.reading.origin, (int(size), held / size, elsewhere))
+                formed.setdefault(column.reading.origin, (int(size), float(held / size), elsewhere))
     if formed:
         size, inside, elsewhere = max(formed.values(), key=lambda figures: figures[1] - figures[2])
         yield MissingApart("warning", tuple(formed), size, float(inside), float(elsewhere))

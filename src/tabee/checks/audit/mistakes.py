@@ -45,9 +45,8 @@ def error_cohort(case: Case) -> Iterator[HighLoss]:
         if not _is_worse(case.outcomes, inside, held_out, left, z):
             break
         bad = losses[held_out] > losses[held_out].mean()
-        figures = shares_of(
-            np.sum(bad & inside[held_out]), inside[held_out].sum(), bad.sum(), len(bad)
-        )
+        hits, matches = int(np.sum(bad & inside[held_out])), int(inside[held_out].sum())
+        figures = shares_of(hits, matches, int(bad.sum()), len(bad))
         rule = Filter(predicate, wording.text(predicate), *figures)
         ours, rest = (mean_of(weighted[held_out & side], flags) for side in (inside, ~inside))
         named = case.origins_of(leaf.column for leaf in predicate.conditions)

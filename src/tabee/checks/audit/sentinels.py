@@ -39,7 +39,7 @@ def sentinel(case: Case) -> Iterator[Sentinel]:
         yield Sentinel(
             "warning" if share >= thresholds.SENTINEL_WARNING else "info",
             tuple(shares),
-            Value(Reading(name, "number"), value, rows.sum()),
+            Value(Reading(name, "number"), value, int(rows.sum())),
             float(rows.mean()),
             share,
         )

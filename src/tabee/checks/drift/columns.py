@@ -52,7 +52,7 @@ def missingness(sets: Sets) -> Iterator[Change]:
         before, now = (float(shares[0]) for shares in counts.shares)
         grown = counts if now > before else replace(counts, old=counts.new, new=counts.old)
         large = abs(now - before) >= max(
-            thresholds.LEAST_MOVED, thresholds.LEAST_RELATIVE * counts.pooled.min()
+            thresholds.LEAST_MOVED, thresholds.LEAST_RELATIVE * float(counts.pooled.min())
         )
         # Most columns have no missing value in either set, and so no chance of a false warning.
         tests = 2 * sum(bool(c.counts.old[-1] + c.counts.new[-1]) for c in sets.columns)
@@ -117,7 +117,7 @@ def _others_moved_along(
     column: SharedColumn, conversion: Conversion, shifted: Mapping[SharedColumn, Conversion | None]
 ) -> bool:
     """A change of population moves related columns too, and a change of unit does not."""
-    return abs(np.log(conversion.factor)) < HUGE_FACTOR and any(
+    return bool(abs(np.log(conversion.factor)) < HUGE_FACTOR) and any(
         reweighting_explains(column, other)
         for other, theirs in shifted.items()
         if not theirs or abs(np.log(theirs.factor / conversion.factor)) >= SAME_FACTOR

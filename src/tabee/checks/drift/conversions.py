@@ -64,7 +64,7 @@ def find_conversion(shared: SharedColumn, values: Floats) -> Conversion | None:
 
     # Kolmogorov's bound, which chance passes once in a thousand times.
     chance = 1.95 * np.sqrt(shared.counts.inflation * (1 / old.sum() + 1 / len(values)))
-    allowed = min(chance, MOST_LEFT * gap(Conversion(1)))
+    allowed = min(float(chance), MOST_LEFT * gap(Conversion(1)))
     if bins.beyond(values).mean() > 1 / 2:  # no change of population does that, so allow for one
         allowed = gap(Conversion(1)) / 2
     ratios = quantiles[marks != 0] / marks[marks != 0]

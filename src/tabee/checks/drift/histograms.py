@@ -40,7 +40,8 @@ class Histograms:
     @property
     def noise(self) -> float:
         """The variance that sampling gives to the change of a share p, over p(1 − p)."""
-        return float(self.inflation * (1 / max(self.old.sum(), 1) + 1 / max(self.new.sum(), 1)))
+        old, new = float(self.old.sum()), float(self.new.sum())
+        return float(self.inflation * (1 / max(old, 1) + 1 / max(new, 1)))
 
     @property
     def variances(self) -> Floats:
@@ -107,13 +108,13 @@ class Histograms:
         old, new = (np.rint(own / self.inflation) for own in (self.old, self.new))
         both = old[0] + new[0]
         gains = np.arange(max(both - old.sum(), 0), min(both, new.sum()) + 1)
-        ways = log_choose(new.sum(), gains) + log_choose(old.sum(), both - gains)
+        ways = log_choose(float(new.sum()), gains) + log_choose(float(old.sum()), both - gains)
         chances = np.exp(ways - ways.max())
         return float(chances[gains >= new[0]].sum() / chances.sum())
 
     def _with_rare_bins_pooled(self) -> Histograms:
         common = self.common()
-        own = self.regrouped(np.where(common, common.cumsum(), 0), common.sum() + 1)
+        own = self.regrouped(np.where(common, common.cumsum(), 0), int(common.sum()) + 1)
         return Histograms(own.old[own.pooled > 0], own.new[own.pooled > 0], self.inflation)
 
     def _chi_square(self) -> float:

@@ -122,7 +122,7 @@ def _matching_features(old: Floats, columns: Sequence[SharedColumn]) -> tuple[Fl
         worth.append(max(total - by_chance, total / 10))
         effects.append((means * np.sqrt(worth[-1] / (total or 1))).astype(np.float32))
     rng, sides = np.random.default_rng(0), []
-    for j in np.argsort(worth)[-MATCHED_COLUMNS:]:
+    for j in np.argsort(worth)[-MATCHED_COLUMNS:].tolist():
         codes = np.concatenate([columns[j].old_codes, columns[j].new_codes])
         sides.append(reduced(effects[j], EFFECT_DIMENSIONS, rng)[codes])
     both = np.hstack(sides)

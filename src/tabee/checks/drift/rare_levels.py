@@ -50,7 +50,7 @@ def _lucky_rows(own: SharedColumn, fitted_share: float) -> tuple[float, float]:
     if not other or len(listed) > MAX_LEVELS:  # every level that was seen has a bin
         fewest = 1
     elif len(listed) == MAX_LEVELS:  # levels as common as the rarest listed one may have none
-        fewest = max(fewest, listed.min() * fitted_share + 1)
+        fewest = max(fewest, float(listed.min()) * fitted_share + 1)
     if fitted_share == 1:
         return float(listed[listed <= fewest * own.counts.inflation].sum()), fewest
     # Which rows were fitted is not known. But the luckiest share q of levels is ahead, on average,

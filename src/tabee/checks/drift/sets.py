@@ -60,7 +60,7 @@ class SharedColumn(Variable):
         least = float(thresholds.LEAST_EXPECTED_OLD)
         if bins.other == MAX_LEVELS:  # then luck chose among levels as common as the rarest listed
             rarest = counts.old[:-2].min() / counts.inflation
-            least = max(least, rarest + 4 * np.sqrt(rarest))
+            least = max(least, float(rarest + 4 * np.sqrt(rarest)))
         kept = np.append(counts.common(least)[:-1], True)
         return counts.regrouped(np.where(kept, np.arange(bins.size), bins.other), bins.size)
 
@@ -204,7 +204,7 @@ def _both_units(
     if known:
         sizes = np.unique(known[0], return_counts=True)[1]
         # Good and Turing: this share of fresh rows of the same units would be of sampled ones.
-        expected = max(sizes[sizes > 1].sum(), 1) / sizes.sum()
+        expected = max(int(sizes[sizes > 1].sum()), 1) / sizes.sum()
         turnover -= min(np.isin(known[1], known[0]).mean() / expected, 1)
     fresh = dependence.units(new, points[1] if points else None, rows[1])
     listed = (dependence.with_listed_key(own, model.schema.columns) for own in (old, fresh))
