@@ -35,7 +35,7 @@ class _Magnitude:
         known = np.zeros(1) if missing.all() else numbers[~missing]
         mean, spread = mean_and_spread(known)
         origin, unit = (mean, spread) if scaling == "standard" else (known.min(), np.ptp(known))
-        return cls(field, mean, origin, float(unit), bool(missing.any()))
+        return cls(field, mean, float(origin), float(unit), bool(missing.any()))
 
 
 class Features:
