@@ -218,8 +218,8 @@ def build_evidence(
     """The evidence for a cohort with these `counts`, whose figures lie `at` in the measures."""
     chosen = best_bins(counts, totals, column.bins)
     predicate, chosen = _predicate(column, chosen, counts, totals)
-    figures = shares_of(counts[chosen].sum(), totals[chosen].sum(), counts.sum(), totals.sum())
-    condition = Condition(predicate, wording.text(predicate), *figures)
+    sums = np.array([counts[chosen].sum(), totals[chosen].sum(), counts.sum(), totals.sum()], float)
+    condition = Condition(predicate, wording.text(predicate), *shares_of(*sums))
     strength = strength_of(condition.recall - condition.elsewhere)
     return Evidence(
         column.name,

@@ -42,7 +42,7 @@ def description_from(card: Scorecard, k: int) -> Description:
     """The same for every cohort. How the rules overlap is not known, so nor is their fidelity."""
     sizes, start = card.sizes(k), card.places[k].start
     rules = [
-        rule_from([card.evidence(start + n, j) for j in columns[:1]], sizes[n], sizes.sum())
+        rule_from([card.evidence(start + n, j) for j in columns[:1]], sizes[n], int(sizes.sum()))
         for n, columns in enumerate(card.choices[k].columns)
     ]
     precision = {n: rule.counts[0][0] / rule.counts[0][1] for n, rule in enumerate(rules) if rule}
