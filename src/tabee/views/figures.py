@@ -147,7 +147,7 @@ def _rule_list(result: Summary, numbers: Sequence[int], colours: Sequence[str]) 
         for axes, part in zip(figure.subplots(1, columns, squeeze=False)[0], parts, strict=True):
             axes.set(xlim=(0, 1), ylim=(height, -0.05), xticks=[], yticks=[], frame_on=False)
             for n, top in zip(part, np.cumsum(heights[part]) - heights[part], strict=True):
-                axes.plot(0.02, top + 0.05, "o", color=colours[numbers[n]], markersize=6)
+                axes.plot(0.02, top + 0.05, "o", color=colours[numbers[int(n)]], markersize=6)
                 axes.text(0.05, top, entries[n], size=8, va="top", in_layout=False)
 
     return columns * _PANEL[0], height + 0.3, draw

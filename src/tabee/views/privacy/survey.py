@@ -61,8 +61,8 @@ class Survey:
             yield reading.origin, Counter({value: int(rows) or 1 for value, rows in counts.items()})
         for name, (codes, values) in self._coded_cells.items():
             if len(values) <= FEW_VALUES or name not in self._ranges:
-                rows = np.bincount(codes[codes >= 0], minlength=len(values)).tolist()
-                yield name, Counter(dict(zip(values, rows, strict=True)))
+                sizes = np.bincount(codes[codes >= 0], minlength=len(values)).tolist()
+                yield name, Counter(dict(zip(values, sizes, strict=True)))
 
     def words(self) -> Iterator[tuple[Reading, list[str]]]:
         """Each word that explains, with a sample of the texts that hold it, if any are at hand."""
