@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tabee.api.analysis import Analysis, explain_data
-from tabee.api.checked import Checked
+from tabee.api.checked import Checked, CheckReport
 from tabee.api.explanation import Explanation
 from tabee.checks.audit.case import Case, Explained
 from tabee.checks.audit.run import AuditResult, run_audit
@@ -25,22 +25,44 @@ from tabee.views.privacy.policy import Policy
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Audit(Checked):
-    """The flaws of an embedding, the gravest first. Print it to read it."""
+class AuditReport(CheckReport):
+    """The data behind an `Audit`, as text and as a page."""
 
-    _analysis: Analysis | None
-    _result: AuditResult
-    _columns: tuple[str, ...]
-    _files: tuple[Path, ...]
+    analysis: Analysis | None
+    result: AuditResult
+    columns: tuple[str, ...]
+    files: tuple[Path, ...]
 
     def __repr__(self) -> str:
-        explained = self._analysis.facts if self._analysis else None
-        return views.text(self._result, self.findings, explained)
+        explained = self.analysis.facts if self.analysis else None
+        return views.text(self.result, self.findings, explained)
+
+    def input_files(self) -> tuple[Path, ...]:
+        return self.files
+
+    def masked(self, policy: Policy) -> Self:
+        if self.analysis is None:  # then no finding quotes a value
+            for keyword, names in (("reveal", policy.reveal), ("hide", policy.hide)):
+                for name in names:
+                    find_column(name, self.columns, keyword)
+            return self
+        analysis = replace(self.analysis, mask=(mask := self.analysis.mask_for(policy)))
+        return replace(self, findings=[*map(mask.finding, self.findings)], analysis=analysis)
+
+    def page(self, policy: Policy) -> Page:
+        if (shown := self.analysis) is None:
+            return views.report(self.result, self.findings)
+        return views.report(self.result, self.findings, shown.facts, shown.map(), shown.mask)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Audit(Checked[AuditReport]):
+    """The flaws of an embedding, the gravest first. Print it to read it."""
 
     @property
     def explanation(self) -> Explanation | None:
         """None if the vectors are too alike to cluster."""
-        return Explanation(self._analysis) if self._analysis else None
+        return Explanation(self._inner.analysis) if self._inner.analysis else None
 
     @property
     def summary(self) -> str:
@@ -49,16 +71,16 @@ class Audit(Checked):
     @property
     def coverage(self) -> dict[str, float]:
         """How well each column can be recovered from the vectors, from 0 to 1."""
-        return dict(self._result.coverage)
+        return dict(self._inner.result.coverage)
 
     @property
     def unchecked(self) -> list[str]:
         """The kinds of finding whose checks lacked their input."""
-        return list(self._result.unchecked)
+        return list(self._inner.result.unchecked)
 
     @property
     def notes(self) -> list[str]:
-        return views.notes(self._result)
+        return views.notes(self._inner.result)
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON data under the attributes' own names."""
@@ -68,25 +90,8 @@ class Audit(Checked):
             "coverage": self.coverage,
             "unchecked": self.unchecked,
             "notes": self.notes,
-            "explanation": self._analysis.to_dict() if self._analysis else None,
+            "explanation": self._inner.analysis.to_dict() if self._inner.analysis else None,
         }
-
-    def input_files(self) -> tuple[Path, ...]:
-        return self._files
-
-    def masked(self, policy: Policy) -> Self:
-        if self._analysis is None:  # then no finding quotes a value
-            for keyword, names in (("reveal", policy.reveal), ("hide", policy.hide)):
-                for name in names:
-                    find_column(name, self._columns, keyword)
-            return self
-        analysis = replace(self._analysis, mask=(mask := self._analysis.mask_for(policy)))
-        return replace(self, findings=[*map(mask.finding, self.findings)], _analysis=analysis)
-
-    def page(self, policy: Policy) -> Page:
-        if (shown := self._analysis) is None:
-            return views.report(self._result, self.findings)
-        return views.report(self._result, self.findings, shown.facts, shown.map(), shown.mask)
 
 
 def audit(
@@ -143,7 +148,7 @@ def audit(
         )
     origins = (column.reading.origin for column in shared.schema.with_target)
     columns = tuple(dict.fromkeys([*data.columns, *data.on, *origins]))
-    return Audit(views.findings(result), analysis, result, columns, data.files)
+    return Audit(AuditReport(views.findings(result), analysis, result, columns, data.files))
 
 
 def _sensitive_columns(names: list[str], shared: Evaluation) -> tuple[str, ...]:

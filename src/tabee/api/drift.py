@@ -7,7 +7,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from tabee.api.analysis import Analysis
-from tabee.api.checked import Checked
+from tabee.api.checked import Checked, CheckReport
 from tabee.checks.drift.run import DriftResult, run_drift
 from tabee.checks.drift.sets import gather
 from tabee.columns.readings import Column
@@ -25,7 +25,38 @@ from tabee.views.privacy.survey import Survey
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Drift(Checked):
+class DriftReport(CheckReport):
+    """The data behind a `Drift`, as text and as a page."""
+
+    notes: list[str]
+    result: DriftResult
+    reference: Analysis
+    files: tuple[Path, ...]
+    cells: pa.Table  # of some new rows, by which a page judges their values
+
+    def __repr__(self) -> str:
+        return views.text(self.result, self.findings, self.notes)
+
+    def input_files(self) -> tuple[Path, ...]:
+        return (*self.reference.files, *self.files)
+
+    def masked(self, policy: Policy) -> Self:
+        mask = self.reference.mask_for(policy)
+        mask = replace(mask, policy=mask.policy.surveyed(Survey(mask.original, self.cells)))
+        compared = []
+        for one in self.result.compared:
+            column, order = mask.column(one.column)
+            compared.append(replace(one, column=column, old=one.old[order], new=one.new[order]))
+        result = replace(self.result, compared=compared)
+        findings, notes = [*map(mask.finding, self.findings)], [*map(mask.text, self.notes)]
+        return replace(self, findings=findings, notes=notes, result=result)
+
+    def page(self, policy: Policy) -> Page:
+        return views.report(self.result, self.findings, self.notes, policy)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Drift(Checked[DriftReport]):
     """How new rows differ from the explained ones. Print it to read it.
 
     Attributes:
@@ -34,42 +65,37 @@ class Drift(Checked):
             new region or with other vectors have a `rule`, if one describes them.
     """
 
-    notes: list[str]
-    _result: DriftResult
-    _reference: Analysis
-    _files: tuple[Path, ...]
-    _cells: pa.Table  # of some new rows, by which a page judges their values
-
-    def __repr__(self) -> str:
-        return views.text(self._result, self.findings, self.notes)
-
     @property
     def summary(self) -> str:
         """How different the two sets are, and in what."""
-        return views.summary(self._result, self.findings)
+        return views.summary(self._inner.result, self.findings)
+
+    @property
+    def notes(self) -> list[str]:
+        return self._inner.notes
 
     @property
     def size(self) -> float:
         """The share of the rows that the largest warning or error concerns; 0 without any."""
-        return self._result.size
+        return self._inner.result.size
 
     @property
     def rows(self) -> int:
-        return self._result.rows
+        return self._inner.result.rows
 
     @property
     def explained_rows(self) -> int:
-        return self._result.explained_rows
+        return self._inner.result.explained_rows
 
     @property
     def distances(self) -> dict[str, float]:
         """For each column, the share of rows that changed bins, less chance."""
-        return self._result.distances
+        return self._inner.result.distances
 
     @property
     def histograms(self) -> dict[str, Histogram]:
         """For each column, the new rows (as `cohort`) and the explained ones (as `table`)."""
-        return self._result.histograms
+        return self._inner.result.histograms
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON data under the attributes' own names."""
@@ -82,23 +108,6 @@ class Drift(Checked):
             "distances": self.distances,
             "notes": [*map(str, self.notes)],
         }
-
-    def input_files(self) -> tuple[Path, ...]:
-        return (*self._reference.files, *self._files)
-
-    def masked(self, policy: Policy) -> Self:
-        mask = self._reference.mask_for(policy)
-        mask = replace(mask, policy=mask.policy.surveyed(Survey(mask.original, self._cells)))
-        compared = []
-        for one in self._result.compared:
-            column, order = mask.column(one.column)
-            compared.append(replace(one, column=column, old=one.old[order], new=one.new[order]))
-        result = replace(self._result, compared=compared)
-        findings, notes = [*map(mask.finding, self.findings)], [*map(mask.text, self.notes)]
-        return replace(self, findings=findings, notes=notes, _result=result)
-
-    def page(self, policy: Policy) -> Page:
-        return views.report(self._result, self.findings, self.notes, policy)
 
 
 def check_drift(
@@ -116,7 +125,8 @@ def check_drift(
     with single_blas():
         result = run_drift(sets, reference.cohorts, data.columns)
     notes = [*views.notes(result), *data.notes]
-    return Drift(views.findings(result), notes, result, reference, data.files, sets.sample.table)
+    findings, cells = views.findings(result), sets.sample.table
+    return Drift(DriftReport(findings, notes, result, reference, data.files, cells))
 
 
 def _open(model: Model, table: Any, embedding: Any, cohorts: Any, reading: dict[str, Any]) -> Data:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 from tabee import Explanation
-from tabee.api.reporting import Facade, Reportable, inner
+from tabee.api.reporting import Facade, inner
 from tabee.cli.flags import Names, Text, flag, group
 from tabee.cli.process import tell
 from tabee.errors import TabeeError
@@ -28,9 +28,9 @@ class Report:
         """Each file's name, or None if it was not asked for, and how to write it."""
         return [(self.html, self._write_report)]
 
-    def _write_report(self, result: Reportable | Facade[Any], name: str) -> None:
-        report = inner(result) if isinstance(result, Facade) else result
-        report.write_report(name, policy := Policy.of(self.row_level, self.reveal, self.hide))
+    def _write_report(self, result: Facade[Any], name: str) -> None:
+        policy = Policy.of(self.row_level, self.reveal, self.hide)
+        inner(result).write_report(name, policy)
         for sentence in policy.notice():
             tell(sentence)
 
