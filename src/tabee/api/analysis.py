@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from tabee.api.reporting import Reportable
 from tabee.backends.batch import Batch, joined
@@ -42,8 +42,6 @@ from tabee.views.sheet import Sheet, largest
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Value = TypeVar("Value")
 
 
 def explain_data(data: Data, options: Options, schema_of: SchemaFitter = fit_schema) -> Analysis:
@@ -157,12 +155,14 @@ class Analysis(Reportable):
         return self._drill(self.require_rows("drill"), number, options)
 
     def to_sql(self, dialect: str) -> str:
-        own, given = self.description, self.model.partition(self.k).names
+        described, given = self.description, self.model.partition(self.k).names
         names = [name if type(name) is int else str(name) for name in given]
-        branches = [(rule.predicate, names[n]) for n in own.order if (rule := own.rules[n])]
+        branches = [
+            (rule.predicate, names[n]) for n in described.order if (rule := described.rules[n])
+        ]
         if not branches:
             raise TabeeError("no cohort has a rule, so there is no SQL. Use the labels instead.")
-        return case_sql(branches, names[own.default], dialect)
+        return case_sql(branches, names[described.default], dialect)
 
     def profile(self) -> pd.DataFrame:
         rows = self.require_rows("profile").in_memory()
@@ -173,7 +173,9 @@ class Analysis(Reportable):
     def to_dict(self) -> dict[str, Any]:
         recurrence = None
         with suppress(TabeeError):  # it needs the rows as they were
-            recurrence = self.stability and {str(name): own for name, own in self.stability.items()}
+            recurrence = self.stability and {
+                str(name): mean for name, mean in self.stability.items()
+            }
         return export.to_dict(self.facts) | {"stability": recurrence}
 
     def saved(self) -> storage.Saved:
@@ -185,7 +187,7 @@ class Analysis(Reportable):
         )
 
     def require_rows(self, what: str) -> CountedRows:
-        """The rows, once they are seen to give the stored counts still."""
+        """The rows, after checking that they still give the stored counts."""
         if self.counted is None:
             raise TabeeError(
                 f"{what} needs the rows, which a saved explanation does not hold. Open it with "
@@ -219,8 +221,8 @@ class Analysis(Reportable):
             picture = pool.submit(self.map, coordinates)  # UMAP leaves Python's lock free
             if rows and self.model.geometry and self.found:
                 drills = {
-                    number: replace(own, mask=own.mask_for(policy, self.mask)).facts
-                    for number, own in self._drills(rows.in_memory()).items()
+                    number: replace(drill, mask=drill.mask_for(policy, self.mask)).facts
+                    for number, drill in self._drills(rows.in_memory()).items()
                 }
             self._describe(ks)
             others, stability = [self.sweep[k].facts for k in ks[1:]], self.stability
@@ -253,7 +255,7 @@ class Analysis(Reportable):
         method = {} if isinstance(self.options.clustering, str) else {"clustering": "kmeans"}
         drills, whole = {}, replace(self, mask=None)
         for number in sorted(largest(self.facts)):
-            with suppress(TabeeError):  # a cohort of one vector has no inside
+            with suppress(TabeeError):  # a cohort of one vector cannot be split
                 drills[number] = whole._drill(rows, number, method)
         return drills
 
@@ -274,7 +276,7 @@ class Analysis(Reportable):
             known.update(zip(wanted, found, strict=True) if found else dict.fromkeys(wanted))
         return known
 
-    def _once(self, name: str, make: Callable[[], Value]) -> Value:
+    def _once[Value](self, name: str, make: Callable[[], Value]) -> Value:
         if name not in self.shared:
             self.shared[name] = make()
         value: Value = self.shared[name]

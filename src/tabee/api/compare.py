@@ -104,7 +104,7 @@ def compare(
         shared = evaluate(list(inputs.values()), settings, size, schema_of)
         pairs = _agreement(shared, explanations)
         facts = ComparisonFacts(
-            {name: own.facts for name, own in explanations.items()},
+            {name: explanation.facts for name, explanation in explanations.items()},
             {
                 name: shared.coverage(model)
                 for name, model in zip(inputs, shared.models, strict=True)
@@ -156,7 +156,7 @@ def _describe(shared: Evaluation, rows: Batch, uprooted: Bools) -> Rule | None:
     if uprooted.mean() < FEWEST_UPROOTED:
         return None
     found = find_subgroup(shared.schema.columns, rows.table, uprooted)
-    # A long rule that fits loosely only lists the outskirts, where unlike models always differ.
+    # A long, loose rule only picks out peripheral rows, on which models always differ.
     loose = found and found.strength != "strong" and len(found.conditions) > 2
     return None if loose else found
 
@@ -168,7 +168,7 @@ def _benchmark(
 
     assert shared.target is not None
     task = shared.task
-    # Trees split along axes, so a rotation alone would move the score. Twins share one model.
+    # Trees split along axes, so a rotation alone would move the score. One fit per geometry.
     families = same_geometries(list(inputs), pairs)
     points = {name: model.points for name, model in zip(inputs, shared.models, strict=True)}
     sides = [*(points[family[0]] for family in families), None]
@@ -181,16 +181,16 @@ def _benchmark(
         score, margin = task.estimate(max(gains, key=np.mean))
         return score - margin > guess
 
-    # Always naming a common class is accurate, and hides what a model knows of the others.
+    # Accuracy rewards always predicting the majority class, so it can mislead.
     if task.classes and (guess >= LOPSIDED or not beats_a_guess()):
         metric, guess = "balanced accuracy", 1 / task.classes
         *gains, raw = map(task.balanced_accuracy, predicted)
     ranked = sorted(zip(families, gains, strict=True), key=lambda pair: -pair[1].mean())
-    by_name = {name: own for family, own in ranked for name in family}
+    by_name = {name: gain for family, gain in ranked for name in family}
     leaders, best = ranked[0]
-    # Among many models one is ahead by luck, so the intervals hold for all pairs at once.
+    # Bonferroni's correction: the intervals hold for all pairs of models at once.
     widening = float(ndtri(0.025 / max(math.comb(len(families), 2), 1)) / ndtri(0.025))
-    estimates = {name: task.estimate(best - own) for name, own in by_name.items()}
+    estimates = {name: task.estimate(best - gain) for name, gain in by_name.items()}
     gaps = {name: (gap, margin * widening) for name, (gap, margin) in estimates.items()}
     tied = tuple(name for name, (gap, margin) in gaps.items() if gap <= margin)
     second = next((name for name in by_name if name not in leaders), leaders[-1])

@@ -26,7 +26,7 @@ class Comparison(Facade[SideBySide]):
 
     @cached_property
     def explanations(self) -> dict[str, Explanation]:
-        return {name: Explanation(own) for name, own in self._inner.analyses.items()}
+        return {name: Explanation(analysis) for name, analysis in self._inner.analyses.items()}
 
     @property
     def coverage(self) -> dict[str, dict[str, float]]:
@@ -70,10 +70,10 @@ class Comparison(Facade[SideBySide]):
             "association": self.association,
             "coverage": self.coverage,
             "agreement": [
-                {"models": list(pair)} | vars(own) | {"rule": export.rule_data(own.rule)}
-                for pair, own in self.agreement.items()
+                {"models": list(pair)} | vars(agreed) | {"rule": export.rule_data(agreed.rule)}
+                for pair, agreed in self.agreement.items()
             ],
-            "explanations": {name: own.to_dict() for name, own in self.explanations.items()},
+            "explanations": {name: model.to_dict() for name, model in self.explanations.items()},
             "notes": self.notes,
         }
 

@@ -149,7 +149,7 @@ class Explanation(Facade[Analysis]):
     def sweep(self) -> dict[int, Explanation]:
         """The explanation for each k that was tried."""
         ks = self._inner.sweep.items()
-        return {k: self if k == self.k else Explanation(own) for k, own in ks}
+        return {k: self if k == self.k else Explanation(analysis) for k, analysis in ks}
 
     @cached_property
     def labels(self) -> Any:

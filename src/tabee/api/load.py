@@ -72,13 +72,13 @@ def load(
         rows = _reattach(replace(data, kept=frozenset()), saved)
     card, files = score(model, saved.counts, saved.options), input_files(path, table, embedding)
     # A file in format 1 has no rules, which its rows can still give.
-    known = {k: own for k, own in saved.descriptions.items() if own or not rows}
+    known = {k: rules for k, rules in saved.descriptions.items() if rules or not rows}
     shared = {"sample": saved.sample, "descriptions": known, "verdicts": saved.verdicts}
     return Explanation(Analysis(card, saved.k, saved.options, rows, files, shared))
 
 
 def _reattach(data: Data, saved: storage.Saved) -> CountedRows:
-    """The rows of a saved explanation, once they are seen to give its counts."""
+    """The rows of a saved explanation, after checking that they give its counts."""
     model, present = saved.model, set(data.source.sample(1, 0).table.column_names)
     needed = [*model.schema.columns, *filter(None, [model.grouping])]
     if absent := [name for c in needed for name in c.reading.sources if name not in present]:

@@ -80,5 +80,5 @@ def assign(vectors: Vectors, model: Model, k: int) -> Ints:
 
 
 def _new_rows(table: Any, model: Model) -> pa.Table:
-    spelled = [own.name for own in model.schema.with_target if own.reading.spelling]
+    spelled = [column.name for column in model.schema.with_target if column.reading.spelling]
     return as_table(table, FileOptions(as_text=spelled)).data

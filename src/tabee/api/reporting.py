@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from tabee.views import page
 from tabee.views.page import Page
@@ -47,9 +47,6 @@ class Reportable(ABC):
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         # A notebook stores the plain text beside the HTML, and is shared with both.
         return {"text/plain": str(self.masked(Policy()))}
-
-
-Inner = TypeVar("Inner", bound=Reportable)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -62,8 +62,8 @@ class RowExplanation(RowFacts):
         } | {
             "conditions": dict(self.conditions),
             "evidence": [
-                _value_data(own) | {"evidence": evidence_data(own.evidence)}
-                for own in self.evidence
+                _value_data(item) | {"evidence": evidence_data(item.evidence)}
+                for item in self.evidence
             ],
             "untypical": [_value_data(value) for value in self.untypical],
             "neighbours": [asdict(neighbour) for neighbour in self.neighbours],
@@ -71,7 +71,7 @@ class RowExplanation(RowFacts):
 
 
 def _value_data(value: RowValue) -> dict[str, Any]:
-    return {name: own for name, own in vars(value).items() if name != "cell"}
+    return {name: figure for name, figure in vars(value).items() if name != "cell"}
 
 
 def explain_row(
@@ -136,9 +136,9 @@ def _explain(
         firm,
         runner_up,
         stray,
-        float(np.mean([own.evidence.sufficiency for own in evidence])) if evidence else None,
+        float(np.mean([item.evidence.sufficiency for item in evidence])) if evidence else None,
         _meets(rule, values) if rule else None,
-        {own.text: _meets(own, values) for own in rule.conditions} if rule else {},
+        {leaf.text: _meets(leaf, values) for leaf in rule.conditions} if rule else {},
         evidence,
         untypical,
         tuple(nearest[:neighbours]),
@@ -163,7 +163,9 @@ def _nearest(rows: CountedRows, k: int, point: Floats, most: int) -> list[Neighb
 
     def search(batch: Batch) -> list[Neighbour]:
         blocks = vector_blocks(model.controlled(batch).vectors)
-        squares = np.concatenate([squared_norms(space.place(own)[0] - point) for _, own in blocks])
+        squares = np.concatenate(
+            [squared_norms(space.place(part)[0] - point) for _, part in blocks]
+        )
         if once:
             best = np.sort(np.unique(squares, return_index=True)[1][:most])
         else:
@@ -171,13 +173,13 @@ def _nearest(rows: CountedRows, k: int, point: Floats, most: int) -> list[Neighb
         found = batch.select(best)
         figures = found.row_numbers, np.sqrt(squares[best], dtype=float), cohort_of(found)
         keys = read_keys(found, entity).to_pylist() if entity else [None] * len(found)
-        return [*map(Neighbour, *(own.tolist() for own in figures), keys, strict=False)]
+        return [*map(Neighbour, *(figure.tolist() for figure in figures), keys, strict=False)]
 
     nearest: dict[float, Neighbour] = {}
-    for own in sorted(rows.data.source.total(search), key=lambda own: (own.distance, own.row)):
-        nearest.setdefault(own.distance if once else own.row, own)
+    for near in sorted(rows.data.source.total(search), key=lambda near: (near.distance, near.row)):
+        nearest.setdefault(near.distance if once else near.row, near)
     scale = float(space.scale)  # applied last, as it can make distances infinite
-    return [replace(own, distance=own.distance * scale) for own in nearest.values()][:most]
+    return [replace(near, distance=near.distance * scale) for near in nearest.values()][:most]
 
 
 def _shares_vectors(model: Model) -> bool:
@@ -187,6 +189,6 @@ def _shares_vectors(model: Model) -> bool:
 def _firmness(centres: Floats, point: Floats, cohort: int) -> tuple[float, int]:
     """How firmly a point lies in a cohort, and the nearest other cohort."""
     distances = np.linalg.norm(centres - point.astype(float), axis=1)
-    own, distances[cohort] = distances[cohort], np.inf
+    to_own, distances[cohort] = distances[cohort], np.inf
     rival = int(distances.argmin())
-    return float(max(0, 1 - own / distances[rival])) if distances[rival] else 0.0, rival
+    return float(max(0, 1 - to_own / distances[rival])) if distances[rival] else 0.0, rival

@@ -52,7 +52,7 @@ class Scene:
         return Sheet(replace(shown, mask=self.mask).facts, self.picture, self._stability[shown.k])
 
     def view(self, shown: Analysis, depth: int, opened: Iterable[int]) -> dict[str, Any]:
-        """The page, `depth` drill-downs deep, with the insides of the lines that are `opened`."""
+        """The page, `depth` drill-downs deep, with the details of the `opened` cohorts."""
         sheet, picture = self.sheet(shown), self.picture
         view = {
             "scene": self.data["id"],

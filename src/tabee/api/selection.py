@@ -54,7 +54,7 @@ def explain_selection(whole: Analysis, picture: Map | None, selected: Bools) -> 
         raise TabeeError("a selection needs some of the map's rows, but not all. Draw it again.")
     sample, sides = whole.map_sample, np.c_[~selected, selected].astype(float)
     codes = dict(zip(whole.model.schema.with_target, sample.codes, strict=True))
-    tables = {c.name: group_sums(sides, own, c.bins.size).T for c, own in codes.items()}
+    tables = {c.name: group_sums(sides, coded, c.bins.size).T for c, coded in codes.items()}
     independent = independent_counts(codes, sides.T, sample_units(whole.model, sample))
     model = replace(
         whole.model,

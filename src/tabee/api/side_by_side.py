@@ -32,21 +32,21 @@ class SideBySide(Reportable):
         return views.text(self.facts)
 
     def input_files(self) -> tuple[Path, ...]:
-        return tuple(file for own in self.analyses.values() for file in own.files)
+        return tuple(file for analysis in self.analyses.values() for file in analysis.files)
 
     def masked(self, policy: Policy) -> Self:
         mask, analyses = None, {}
-        for name, own in self.analyses.items():
-            mask = own.mask_for(policy, mask)
-            analyses[name] = replace(own, mask=mask)
+        for name, analysis in self.analyses.items():
+            mask = analysis.mask_for(policy, mask)
+            analyses[name] = replace(analysis, mask=mask)
         assert mask is not None
         agreement = {
             pair: replace(
-                own, moved=mask.positions(own.moved), rule=own.rule and mask.rule(own.rule)
+                old, moved=mask.positions(old.moved), rule=old.rule and mask.rule(old.rule)
             )
-            for pair, own in self.facts.agreement.items()
+            for pair, old in self.facts.agreement.items()
         }
-        summaries = {name: own.facts for name, own in analyses.items()}
+        summaries = {name: analysis.facts for name, analysis in analyses.items()}
         facts = replace(self.facts, summaries=summaries, agreement=agreement)
         return replace(self, analyses=analyses, facts=facts)
 
@@ -60,15 +60,15 @@ class SideBySide(Reportable):
         """Maps of the same rows, in which no model's small cohorts are lost."""
         if self._drawn:
             return self._drawn
-        rows = {name: own.require_rows("the map") for name, own in self.analyses.items()}
-        drawn = {name: own.draw_for_map() for name, own in rows.items()}
+        rows = {name: analysis.require_rows("the map") for name, analysis in self.analyses.items()}
+        drawn = {name: model_rows.draw_for_map() for name, model_rows in rows.items()}
         extras = (batch.row_numbers for batches in drawn.values() for batch in batches[1:])
         extra = reduce(np.union1d, extras, np.zeros(0, np.intp))
 
         def sample_of(name: str) -> MapSample:
-            own = rows[name]
-            more = [rows_at(own.data.source, extra)] if len(extra) else []
-            return own.map_sample([drawn[name][0], *more])
+            model_rows = rows[name]
+            more = [rows_at(model_rows.data.source, extra)] if len(extra) else []
+            return model_rows.map_sample([drawn[name][0], *more])
 
         samples = dict(zip(rows, thread_map(sample_of, rows), strict=True))
         # Models may differ in their words and levels, and the first one's columns colour all maps.

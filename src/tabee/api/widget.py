@@ -1,9 +1,9 @@
-"""The notebook widget: the report's front end, with controls that rerun the engine."""
+"""The notebook widget: the report's front end, with controls that rescore or refit it."""
 
 from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import anywidget
 import numpy as np
@@ -22,8 +22,6 @@ from tabee.views.masked_row import masked_row
 from tabee.views.privacy.masking import Mask
 from tabee.views.privacy.policy import Policy
 
-Public = TypeVar("Public")
-
 _SCORING = tuple(name for name in options.RESCORABLE if name != "k")
 _FITTING = ("bins", "binning", "clustering")
 _CONTROLS = ("k", *_SCORING, *_FITTING)
@@ -35,7 +33,7 @@ def _synced(default: Any = None) -> Any:
 
 
 class Explorer[Public](anywidget.AnyWidget):
-    """An explanation to turn and question. Set any control from Python, as in `widget.k = 4`.
+    """An interactive explanation. Set any control from Python, as in `widget.k = 4`.
 
     explanation: what is on show.
     selection: the table positions of the lassoed rows, and `selected`, their explanation.
@@ -143,7 +141,7 @@ class Explorer[Public](anywidget.AnyWidget):
             self._answered = message["ticket"]
             if action in _CONTROLS:
                 setattr(self, action, value)
-            elif message["scene"] == self._scene.data["id"]:  # else it meant what is now gone
+            elif message["scene"] == self._scene.data["id"]:  # else it refers to an earlier map
                 with self._reporting():
                     self._act(action, value)
 
@@ -280,7 +278,7 @@ def _choices(analysis: Analysis) -> dict[str, Any]:
 
 def _chosen(analysis: Analysis) -> list[list[int]]:
     """The columns of each cohort's evidence."""
-    return [[*own] for own in analysis.card.choices[analysis.k].columns]
+    return [[*columns] for columns in analysis.card.choices[analysis.k].columns]
 
 
 def _method(clustering: str | OwnClusterer) -> str:
