@@ -37,7 +37,7 @@ def _stretch(case: Case, schema: Schema) -> range | None:
 
 
 def _shift(case: Case, rows: range) -> Misalignment | None:
-    """The mistake within a stretch, from some consecutive rows in its middle."""
+    """How a range of rows is misaligned, judged on consecutive rows in its middle."""
     if not case.data.by_position:
         return None
     middle = len(rows) // 2

@@ -63,7 +63,7 @@ class Case:
 
     @cached_property
     def features(self) -> dict[str, Feature]:
-        return {own.name: own for own in self.sample.features}
+        return {feature.name: feature for feature in self.sample.features}
 
     @cached_property
     def coverage(self) -> dict[str, float]:

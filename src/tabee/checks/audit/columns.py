@@ -60,14 +60,14 @@ def ignored_column(case: Case) -> Iterator[IgnoredColumns]:
         yield IgnoredColumns("info", tuple(others), others)
 
 
-def _keeps_effect(case: Case, own: Feature) -> bool:
+def _keeps_effect(case: Case, feature: Feature) -> bool:
     """Whether the vectors hold a category's target encoding: each level's mean of the target."""
-    if own.levels is None or not own.has_many_levels or case.sample.target is None:
+    if feature.levels is None or not feature.has_many_levels or case.sample.target is None:
         return False
-    sizes = np.bincount(own.levels)
-    means = group_sums(case.sample.target.views()[0], own.levels, len(sizes)) / sizes[:, None]
+    sizes = np.bincount(feature.levels)
+    means = group_sums(case.sample.target.views()[0], feature.levels, len(sizes)) / sizes[:, None]
     model = case.model
-    return model.probe().recover(means[own.levels[model.probed]]) >= thresholds.EFFECT_KEPT
+    return model.probe().recover(means[feature.levels[model.probed]]) >= thresholds.EFFECT_KEPT
 
 
 def dominant_column(case: Case) -> Iterator[DominantColumn]:
@@ -79,9 +79,9 @@ def dominant_column(case: Case) -> Iterator[DominantColumn]:
         return
     if (first := drivers[0]).share < thresholds.NEARLY_DOMINANT:
         return
-    own = case.features.get(first.column)
-    if own is None or own.has_many_levels:
-        return  # a word, or a key such as the store, has no scale to mend
+    feature = case.features.get(first.column)
+    if feature is None or feature.has_many_levels:
+        return  # a word or a category of many levels cannot be rescaled
     geometry = case.explained.model.require_geometry("the audit")
     along = geometry.spread.leading[0] / (geometry.spread.leading.sum() + geometry.spread.rest)
     is_unscaled = min(first.share, along) >= thresholds.DOMINANT
@@ -118,11 +118,11 @@ def _orders(case: Case) -> dict[str | None, Feature]:
     ranks: dict[str | None, Ints] = {None: batch.row_numbers}
     skipped = case.sample.schema.skipped
     for name in [*(n for n, why in skipped.items() if why == Skip.ROW_KEY), *case.data.keys]:
-        own = pc.rank(decoded(batch.table[name]), tiebreaker="dense").to_numpy()
+        rank = pc.rank(decoded(batch.table[name]), tiebreaker="dense").to_numpy()
         # A key that repeats, or that is a text, is what was embedded.
-        if own.max() == len(batch) and name not in case.sample.schema.texts:
-            ranks[name] = own
+        if rank.max() == len(batch) and name not in case.sample.schema.texts:
+            ranks[name] = rank
     nowhere = np.zeros(len(batch), bool)
     return {
-        name: Feature(str(name), own, own.astype(float), nowhere) for name, own in ranks.items()
+        name: Feature(str(name), rank, rank.astype(float), nowhere) for name, rank in ranks.items()
     }

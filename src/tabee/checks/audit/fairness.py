@@ -26,16 +26,16 @@ MOST_RANGES = 4  # of a number such as age
 def sensitive(case: Case) -> Iterator[Sensitive]:
     cohorts = case.explained.summary.cohorts if case.explained else []
     for name in (name for name in case.sensitive if name in case.coverage):
-        own, recovered = case.features[name], case.coverage[name]
+        feature, recovered = case.features[name], case.coverage[name]
         marks = [
             (c.label, c.size, e.condition)
             for c in cohorts
             for e in c.ranking
-            if e.column == own.name and e.strength in ("strong", "moderate")
+            if e.column == feature.name and e.strength in ("strong", "moderate")
         ]
         if recovered < thresholds.RECOVERABLE and not marks:
             continue
-        says = case.sample.associations(own)
+        says = case.sample.associations(feature)
         carriers = [
             n
             for n in says
@@ -48,26 +48,26 @@ def sensitive(case: Case) -> Iterator[Sensitive]:
             "error" if recovered >= thresholds.SENSITIVE_ERROR else "warning",
             (name, *proxies),
             recovered,
-            _auc(case, own),
-            own.holds_classes,
+            _auc(case, feature),
+            feature.holds_classes,
             {proxy: says[proxy] for proxy in proxies},
             marks[0] if marks else None,
         )
 
 
-def _auc(case: Case, own: Feature) -> float | None:
+def _auc(case: Case, feature: Feature) -> float | None:
     """None where a probe sees too few rows of each value for an AUC to mean anything."""
-    if own.holds_classes:
-        if own.scattered_levels is not None or case.model.is_lookup_of(own):
+    if feature.holds_classes:
+        if feature.scattered_levels is not None or case.model.is_lookup_of(feature):
             return None
-        classes = np.eye(own.classes.max() + 1)[own.classes]
+        classes = np.eye(feature.classes.max() + 1)[feature.classes]
     else:
-        assert own.numbers is not None
-        median = np.median(own.numbers[~own.missing])
-        classes = np.column_stack([own.numbers > median, own.numbers <= median]).astype(float)
+        assert feature.numbers is not None
+        median = np.median(feature.numbers[~feature.missing])
+        classes = np.c_[feature.numbers > median, feature.numbers <= median].astype(float)
         if not classes[:, 0].any():
             return None
-    return case.model.probe(own.name).auc(classes[case.model.probed])
+    return case.model.probe(feature.name).auc(classes[case.model.probed])
 
 
 def group_gap(case: Case) -> Iterator[GroupGap]:
@@ -135,7 +135,7 @@ def _metrics(
     for metric, (values, among) in events.items():
         weighted = case.outcomes.weighted(values, sides)
         metrics[metric] = {
-            g: weighted[own & among] for g, own in groups.items() if (own & among).any()
+            g: weighted[members & among] for g, members in groups.items() if (members & among).any()
         }
     return metrics, label
 

@@ -115,7 +115,7 @@ class TargetLeak(Anomaly):
 
 
 class Doubts(NamedTuple):
-    """The ways in which an honest model could lead the columns.
+    """Reasons other than leakage why the vectors could predict better than the columns.
 
     narrowed: the user left out some columns.
     texts: columns of text, which say more than their single words.
@@ -156,7 +156,7 @@ class Giveaway(TargetLeak):
 
 @dataclass(frozen=True, eq=False)
 class Collapse(Anomaly):
-    """The embedding uses less room than it has."""
+    """The vectors span less of their space than they could."""
 
     kind = "collapse"
 
@@ -210,7 +210,7 @@ class UnusedDimensions(Collapse):
 class Outliers(Anomaly):
     """The vectors of these `rows` lie far out, and may have a condition in `common`.
 
-    farthest: in radii of the other rows.
+    farthest: the largest distance, in radii of the ball that holds most of the rows.
     """
 
     kind, stage = "outliers", Stage.REGIONS

@@ -52,15 +52,15 @@ def shared_vectors(case: Case) -> Iterator[SharedVectors]:
     inside, vector = case.model.inside, case.model.vectors
     first = np.unique(vector, return_index=True)[1][vector]
     differs = {
-        name: own.codes[inside] != own.codes[inside][first]
-        for name, own in case.features.items()
+        name: feature.codes[inside] != feature.codes[inside][first]
+        for name, feature in case.features.items()
         if name not in case.sensitive
     }
     different = np.any([np.zeros(len(vector)), *differs.values()], axis=0)
     dependence, keys = case.model.dependence, case.model.units.labels[inside]
     if dependence.lookup:  # the rows of one key are meant to share a vector
         different &= keys != keys[first]
-    elif _is_function_of([name for name, own in differs.items() if not own.any()], case):
+    elif _is_function_of([name for name, rows in differs.items() if not rows.any()], case):
         return
     mixed = np.bincount(vector, different) > 0
     share = float(mixed[vector].mean())
@@ -69,7 +69,7 @@ def shared_vectors(case: Case) -> Iterator[SharedVectors]:
     if share >= least or not case.explained:
         yield SharedVectors(
             "error" if share >= thresholds.SHARED_ERROR or not case.explained else "warning",
-            tuple(name for name, own in differs.items() if own.any()),
+            tuple(name for name, rows in differs.items() if rows.any()),
             share,
             len(vector),
             len(mixed),
@@ -77,13 +77,14 @@ def shared_vectors(case: Case) -> Iterator[SharedVectors]:
 
 
 def _is_function_of(names: Sequence[str], case: Case) -> bool:
-    """Whether these columns give each vector, and are many. Then the others were just no inputs."""
+    """Whether these columns determine the vectors one to one, so that the others are not inputs."""
     inside, vectors = case.model.inside, case.model.vectors
     if not names or (2 * len(names) < len(case.features) and vectors.max() < MAX_K):
         return False
     features = (case.features[name] for name in names)
     values = [
-        own.unpooled if own.numbers is None else np.nan_to_num(own.numbers) for own in features
+        feature.unpooled if feature.numbers is None else np.nan_to_num(feature.numbers)
+        for feature in features
     ]
     rows = np.unique(np.column_stack(values)[inside], axis=0, return_inverse=True)[1].ravel()
     return decides(rows, vectors) and decides(vectors, rows)
@@ -119,8 +120,8 @@ def outliers(case: Case) -> Iterator[Outliers]:
     )
     sides, cells = [], explained.model.schema.with_flags(batch.table)
     for column, table in zip(columns, explained.card.tables, strict=False):
-        own = np.bincount(column.encode(cells), minlength=column.bins.size)
-        sides.append(replace(table, counts=np.stack([own, table.totals - own]), independent=None))
+        far = np.bincount(column.encode(cells), minlength=column.bins.size)
+        sides.append(replace(table, counts=np.stack([far, table.totals - far]), independent=None))
     distance = explained.card.options.distance
     common = telling(two_sided_evidence(columns, sides, ("them", "the rest"), distance))
     yield Outliers(

@@ -19,20 +19,18 @@ def find_giveaways(sample: Evaluation) -> dict[str, float]:
     assert sample.target is not None
     task, says = sample.task, sample.associations(sample.target)
     least = thresholds.GIVEAWAY_OF_CLASS if task.classes else thresholds.GIVEAWAY_OF_NUMBER
-    suspects = sorted(sample.features, key=lambda own: -says[own.name])[:MOST_SUSPECTS]
-    skills = {
-        own.name: _skill(sample, own) for own in suspects if says[own.name] >= thresholds.PREDICTIVE
-    }
+    suspects = sorted(sample.features, key=lambda feature: -says[feature.name])[:MOST_SUSPECTS]
+    skills = {f.name: _skill(sample, f) for f in suspects if says[f.name] >= thresholds.PREDICTIVE}
     found = [name for name, skill in skills.items() if skill >= least]
     return {name: skills[name] for name in sorted(found, key=lambda name: -skills[name])}
 
 
-def _skill(sample: Evaluation, own: Feature) -> float:
-    """By one tree, whose cuts are exact even for a rare class, or by a line for a long tail."""
+def _skill(sample: Evaluation, feature: Feature) -> float:
+    """The held-out skill of a tree on one column, or of a linear fit if that does better."""
     from sklearn.tree import DecisionTreeRegressor
 
     task, rows = sample.task, sample.labelled
-    values = own.levels if own.numbers is None else own.numbers
+    values = feature.levels if feature.numbers is None else feature.numbers
     ranks = np.unique(np.asarray(values)[rows], return_inverse=True)[1][:, None]
 
     def tree(held_out: Bools) -> Floats:
@@ -41,7 +39,7 @@ def _skill(sample: Evaluation, own: Feature) -> float:
         return np.reshape(model.predict(ranks[held_out]), (held_out.sum(), -1))
 
     models: list[Predictor] = [tree]
-    if own.numbers is not None and not task.classes:
-        exact = own.spread_out(own.numbers[~own.missing])[rows]
+    if feature.numbers is not None and not task.classes:
+        exact = feature.spread_out(feature.numbers[~feature.missing])[rows]
         models.append(functools.partial(prediction.linear, task, exact))
     return max(float(task.skill(predicted).mean()) for predicted in sample.predict(models))

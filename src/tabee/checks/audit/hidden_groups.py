@@ -23,19 +23,19 @@ def unexplained_cohort(case: Case) -> Iterator[UnexplainedGroup]:
     if not case.explained or not case.has_signal:
         return
     model = case.explained.model
-    k = max(model.partitions, key=lambda own: (own.shape.islands if own.shape else 0, -own.k)).k
+    k = max(model.partitions, key=lambda p: (p.shape.islands if p.shape else 0, -p.k)).k
     finest, rows = case.explained.at(k), case.explained.card.sizes(k)
     cohorts, labels = finest.summary.cohorts, finest.cohorts_of(case.model.batch)
     groups = [
-        own for own in _islands(case, finest, labels) if _is_judged(case, finest, own, labels)
+        group for group in _islands(case, finest, labels) if _is_judged(case, finest, group, labels)
     ]
-    groups.sort(key=lambda own: int(rows @ own))
+    groups.sort(key=lambda group: int(rows @ group))
     ruled = np.array([bool(c.rule and c.rule.f1 >= thresholds.EXACT_RULE) for c in cohorts])
     # The smaller group's exact rule tells it from any larger one, which spares many comparisons.
     pairs = [(a, b) for a, b in combinations(groups, 2) if not ruled[a].all()]
     for small, large in pairs:
         pair: Floats = np.stack([small, large]).astype(float)
-        sides = [replace(own, independent=None) for own in between_cohorts(finest.card, k, pair)]
+        sides = [replace(side, independent=None) for side in between_cohorts(finest.card, k, pair)]
         ranking = two_sided_evidence(
             model.schema.with_target,
             sides,
@@ -64,7 +64,7 @@ def _islands(case: Case, result: Explained, labels: Ints) -> Bools:
 def _is_judged(case: Case, result: Explained, group: Bools, labels: Ints) -> bool:
     """Whether a group is large enough for a missing explanation to mean something."""
     cohorts = [*compress(result.summary.cohorts, group)]
-    # The rows of one customer are one piece of evidence, however many they are.
+    # Size is counted in units, such as customers, since a unit's rows are not independent.
     sampled = group[labels]
     distinct = (
         len(case.model.units.coarsest.select(sampled)) / sampled.sum() if sampled.any() else 1
@@ -82,8 +82,8 @@ def _a_rule_tells(case: Case, one: Bools, other: Bools) -> bool:
     if not one.any() or not other.any():
         return False
     sides = other[rows]
-    for own in case.features.values():
-        levels = own.scattered_levels
+    for feature in case.features.values():
+        levels = feature.scattered_levels
         if levels is not None and recover_by_level(sides[:, None] * 1.0, levels[rows]) >= MODERATE:
             return True
     assert case.explained is not None

@@ -1,4 +1,4 @@
-"""Whether the vectors know more of the target than an honest model could."""
+"""Target leakage: whether the vectors predict the target better than their columns can."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -36,7 +36,7 @@ def target_leak(case: Case) -> Iterator[TargetLeak]:
             doubts,
         )
     elif case.giveaways:
-        others = [own for own in sample.features if own.name not in case.giveaways]
+        others = [feature for feature in sample.features if feature.name not in case.giveaways]
         skills = _skills(replace(sample, features=others), by_vectors)
         in_vectors = _is_suspicious(skills)
         yield Giveaway(
@@ -60,22 +60,23 @@ def _is_suspicious(skills: Skills) -> bool:
 
 
 def _text_may_explain(case: Case, skills: Skills) -> bool:
-    """A language model knows more than single words tell, so only a far larger lead counts."""
+    """Whether free text may explain the lead: a language model reads more than single words."""
     assert case.explained is not None
     reads = (
-        case.sample.schema.texts.get(own.column) == WORDS for own in case.explained.summary.drivers
+        case.sample.schema.texts.get(driver.column) == WORDS
+        for driver in case.explained.summary.drivers
     )
     return any(reads) and 1 - skills.vectors > (1 - skills.columns) / thresholds.COPY_FACTOR
 
 
 def _gains(sample: Evaluation, points: Floats | None) -> Floats:
-    """Each row's gain by the better of trees and a linear model, on points or on the columns."""
+    """Per-row skill of the better of trees and a linear model, on `points` or else the columns."""
     predicted = sample.predict([sample.trees_on(points), sample.linear_on(points)])
     return max(map(sample.task.skill, predicted), key=np.mean)
 
 
 def _skills(sample: Evaluation, by_vectors: Floats) -> Skills:
-    guess = np.zeros(len(by_vectors))  # the side to beat, if the columns do worse
+    guess = np.zeros(len(by_vectors))  # the skill of a constant prediction
     by_columns = max(guess, _gains(sample, None), key=np.mean)
     lead = sample.task.estimate(by_vectors - by_columns)
     return Skills(float(by_vectors.mean()), float(by_columns.mean()), *lead)
@@ -89,10 +90,10 @@ def _doubts(case: Case, skills: Skills) -> Doubts:
 
 
 def _sparse_columns(case: Case) -> Iterator[str]:
-    """Columns that say something of the target, on too few rows for each value to learn it all."""
+    """Columns associated with the target that have too few rows per level to learn its effect."""
     sample, table = case.sample, case.model.batch.table
     assert sample.target is not None
-    columns = {own.name: own.levels for own in sample.features if own.levels is not None}
+    columns = {f.name: f.levels for f in sample.features if f.levels is not None}
     columns |= {name: level_numbers(table[name]) for name in sample.schema.identifiers}
     for name, levels in columns.items():
         known = levels[sample.labelled]

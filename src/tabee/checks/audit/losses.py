@@ -35,10 +35,10 @@ class Outcomes:
     units: Units
 
     def weighted(self, values: Floats, sides: Ints | None = None) -> Weighted:
-        """Units mislead a comparison only as far as its `sides` are alike within them too."""
+        """The values with design effects: the lesser of their own and that of the `sides`."""
         codes = np.searchsorted(np.quantile(values, [0.25, 0.5, 0.75]), values)
-        weights = (self.units.weights(own) for own in (codes, codes if sides is None else sides))
-        worth = [np.ones(len(values)) if own is None else own for own in weights]
+        weights = (self.units.weights(by) for by in (codes, codes if sides is None else sides))
+        worth = [np.ones(len(values)) if weight is None else weight for weight in weights]
         return Weighted(values, 1 / np.maximum(*worth))
 
 
@@ -121,7 +121,7 @@ def read_outcomes(data: Data, sample: Evaluation) -> Outcomes:
 
 
 def _judge(batch: Batch, name: str, sample: Evaluation) -> tuple[Floats, Floats | None]:
-    """The losses and the calls of the predictions in a column."""
+    """The `losses` and `calls` of `Outcomes`, for the predictions in a column."""
     assert sample.schema.target is not None
     truth, classes = sample.schema.target.reading.read(batch.table), sample.task.classes
     if classes and not _are_chances(truth, batch.table[name]):
@@ -136,7 +136,7 @@ def _judge(batch: Batch, name: str, sample: Evaluation) -> tuple[Floats, Floats 
 
 
 def _are_chances(truth: pa.Array, predicted: pa.ChunkedArray) -> bool:
-    """Whether predictions of a target with few values are numbers between those, not its labels."""
+    """Whether the predictions of a class target are probabilities or scores, and not labels."""
     theirs, ours = _comparable(truth, predicted)
     if 2 * pc.is_in(ours, theirs).true_count >= len(ours) - ours.null_count:
         return False

@@ -18,7 +18,7 @@ from tabee.stats.arrays import Bools
 from tabee.stats.sampling import subsample
 from tabee.stats.significance import ALPHA, LEAST_Z
 
-MOST_SLICES = 3  # later ones are scraps of the earlier, and a reader acts on the first few
+MOST_SLICES = 3  # later ones are remnants of the earlier, and a reader acts on the first few
 
 
 def error_cohort(case: Case) -> Iterator[HighLoss]:
@@ -64,7 +64,7 @@ def error_cohort(case: Case) -> Iterator[HighLoss]:
 
 
 def _held_out(outcomes: Outcomes, seed: int) -> Bools:
-    """Half of the rows; and whole units, if those say much of a row's loss."""
+    """The held-out half of the rows, split by unit if losses are correlated within units."""
     numbers = outcomes.batch.row_numbers
     if 2 * outcomes.weighted(outcomes.losses).effective_rows < len(numbers):
         return outcomes.units.folds(2, seed) > 0
@@ -75,5 +75,6 @@ def _is_worse(outcomes: Outcomes, inside: Bools, judged: Bools, left: Bools, z: 
     """Whether rows do worse than all others, and also among those that no finding covers yet."""
     losses = outcomes.weighted(outcomes.losses, inside.astype(np.intp))
     return all(
-        exceeds(losses[own & inside], losses[own & ~inside], z) for own in (judged & left, judged)
+        exceeds(losses[rows & inside], losses[rows & ~inside], z)
+        for rows in (judged & left, judged)
     )

@@ -19,10 +19,10 @@ def sentinel(case: Case) -> Iterator[Sentinel]:
     """One flaw for each placeholder value, whichever columns hold it."""
     inside, flags = case.model.inside, {}
     for column in case.sample.schema.columns:
-        own = case.features.get(column.name)
-        if own and own.numbers is not None and column.reading.kind == "number":
-            for value in _placeholders(own.numbers[inside & ~own.missing]):
-                flags[value, own.name] = own.numbers[inside] == value
+        feature = case.features.get(column.name)
+        if feature and feature.numbers is not None and column.reading.kind == "number":
+            for value in _placeholders(feature.numbers[inside & ~feature.missing]):
+                flags[value, feature.name] = feature.numbers[inside] == value
     if not flags or not case.explained:
         return
     points = case.as_clustered(case.model.batch)[inside]

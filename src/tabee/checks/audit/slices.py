@@ -65,12 +65,12 @@ def _smoothed(columns: Sequence[Column], table: pa.Table, losses: Floats, bad: B
     from sklearn.ensemble import HistGradientBoostingRegressor
 
     features = [feature(column, table) for column in columns]
-    features = [own for own in features if not own.missing.all()]
-    features.sort(key=lambda own: -association(own.codes, bad.astype(np.intp)))
+    features = [f for f in features if not f.missing.all()]
+    features.sort(key=lambda f: -association(f.codes, bad.astype(np.intp)))
     features = features[:SMOOTHED_COLUMNS]
     if not features:
         return losses
-    matrix, categories = tree_matrix(features), [own.numbers is None for own in features]
+    matrix, categories = (tree_matrix(features), [f.numbers is None for f in features])
     matrix[:, categories] = matrix[:, categories].clip(max=MOST_TREE_LEVELS - 1)
     # Few shallow trees, since the aim is to follow the trend and not the noise.
     trees = HistGradientBoostingRegressor(

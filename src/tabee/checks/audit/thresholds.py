@@ -6,7 +6,7 @@ RECOVERABLE = 0.03
 BARELY_RECOVERABLE = 0.1
 # With fewer distinct vectors, a probe misses too much for a low coverage to mean anything.
 ROWS_TO_MISS_NOTHING = 200
-# A column predicts the target when it says this much of it, on the scale of R².
+# A column predicts the target from this association, on the scale of R².
 PREDICTIVE = 0.05
 
 # A category of many levels is not lost if the vectors hold this much of its effect on the target.
@@ -18,32 +18,32 @@ EFFECT_KEPT = 0.5
 NEARLY_DOMINANT, DOMINANT, OVERWHELMING = 0.8, 0.9, 0.98
 
 # The share of squared error by which the vectors must beat the columns. A model that was trained
-# on more rows than the audit's sample can honestly lead by less.
+# on more rows than the audit's sample can lead by less without any leakage.
 LEAK_MARGIN = 0.1
-# Where the columns leave less than that, a copy of the target still shows: the vectors leave at
-# most this share of the error, lead by as much, and leave this many times less than the columns.
+# A smaller lead marks a copy of the target if it is at least COPY_ERROR, and the vectors' residual
+# share of the error is at most that and COPY_FACTOR times smaller than the columns'.
 COPY_ERROR, COPY_FACTOR = 0.01, 5
 # No model learns a real target this exactly, so no innocent cause is offered.
 EXACT_ERROR = 0.001
-# Such a copy shows even beside very good columns, if it leaves this many times less than they do.
-# The least lead is above the rounding that two exact fits differ by.
+# A residual that small needs only EXACT_LEAD, if the columns' is EXACT_FACTOR times larger.
+# That lead exceeds the rounding by which two exact fits differ.
 EXACT_FACTOR, EXACT_LEAD = 20, 0.0002
 # One column gives the target away when it removes this share of the squared error. For a class,
-# that is an error rate of about 2.5%. Honest numbers go further: carat gets 0.88 of a price.
+# that is an error rate of about 2.5%. Sound predictors go high: carat gets 0.88 of a price.
 GIVEAWAY_OF_CLASS, GIVEAWAY_OF_NUMBER = 0.9, 0.98
 # With fewer rows than this for a category's value, the audit learns only part of its effect.
 LEVEL_ROWS = 10
 
-# From here a sensitive column is as good as written in the vectors.
+# From this coverage, a sensitive column can be read from the vectors almost exactly.
 SENSITIVE_ERROR = 0.8
-# A proxy says this much of the sensitive column.
+# A proxy has at least this association with the sensitive column.
 PROXY = 0.05
 
 # How much better the vectors must tell a row's position than the columns do. Models of a sorted
 # table can be a little better, because they drop columns that do not matter.
 ORDER_MARGIN = 0.15
 
-# A cohort is formed by a missing value when it holds this share of those rows, and they of it.
+# A cohort is formed by a missing value if missingness has this precision and recall for it.
 MISSING_SHARE = 0.8
 
 # A placeholder needs a column of more values than this, since with fewer any may be a code,
@@ -62,7 +62,7 @@ LEAST_SPREAD = 2e-3
 # A direction with less than this share of the variance holds only rounding.
 UNUSED = 1e-9
 
-# In radii of the embedding's body. Honest heavy tails pass the fence at 4, but seldom get here.
+# In radii of the ball that holds 98% of the rows. Outliers start at 4; heavy tails seldom reach 6.
 FAR_OUTLIER = 6.0
 
 # A group needs this many rows for a missing explanation to mean something.

@@ -20,7 +20,7 @@ class Change(Anomaly):
     """A difference between the explained rows and the new ones.
 
     variable: the column or the cohorts whose histogram changed, if it is about one.
-    novel: which of the sampled new rows it sets apart from the explained ones, if only some.
+    novel: a mask of the sampled new rows that it affects, if it affects only some.
     """
 
     stage = Stage.TABLE
@@ -73,9 +73,9 @@ def reweighting_explains(cause: Variable, effect: Variable) -> bool:
 
 
 def _is_most_of(expected: Floats, effect: Variable) -> bool:
-    """Whether an expected change of shares removes most of the real one's sum of squares."""
+    """Whether an `expected` change of shares explains most of the observed sum of squares."""
     noise = effect.counts.variances.sum()
-    whole, left = (np.square(effect.counts.change - own).sum() - noise for own in (0, expected))
+    whole, left = (np.square(effect.counts.change - fit).sum() - noise for fit in (0, expected))
     return bool(whole > 0 and left <= (1 - thresholds.ACCOUNTED_FOR) * whole)
 
 

@@ -30,8 +30,8 @@ from tabee.stats.arrays import Bools, best_range
 from tabee.stats.bins import Levels
 
 MOST_LEVELS_NAMED = 3
-# In logarithms: two columns whose factors are this close changed unit together, and no change of
-# population multiplies a column by that much.
+# As logarithms of factors. Two columns within SAME_FACTOR of each other changed unit together.
+# No change of population scales a column by HUGE_FACTOR.
 SAME_FACTOR, HUGE_FACTOR = 0.05, np.log(5)
 
 
@@ -39,16 +39,16 @@ def absent_columns(sets: Sets) -> Iterator[Change]:
     origins = dict.fromkeys(
         c.reading.origin for c in sets.model.schema.columns if not c.reading.count_of
     )
-    present = {own.origin for own in sets.columns}
+    present = {shared.origin for shared in sets.columns}
     for name in (name for name in origins if name not in present):
         yield AbsentColumn("error", (name,), size=1)
 
 
 def missingness(sets: Sets) -> Iterator[Change]:
     # A missing text simply has none of the words.
-    for own in (own for own in sets.columns if not own.column.reading.split):
-        last = own.column.bins.size - 1
-        counts = own.counts.split(np.arange(last + 1) == last)
+    for shared in (shared for shared in sets.columns if not shared.column.reading.split):
+        last = shared.column.bins.size - 1
+        counts = shared.counts.split(np.arange(last + 1) == last)
         before, now = (float(shares[0]) for shares in counts.shares)
         grown = counts if now > before else replace(counts, old=counts.new, new=counts.old)
         large = abs(now - before) >= max(
@@ -57,14 +57,14 @@ def missingness(sets: Sets) -> Iterator[Change]:
         # Most columns have no missing value in either set, and so no chance of a false warning.
         tests = 2 * sum(bool(c.counts.old[-1] + c.counts.new[-1]) for c in sets.columns)
         if large and grown.exact_p_value() * tests < thresholds.MISSING_ALPHA:
-            novel = own.new_codes == last if now > before else None
+            novel = shared.new_codes == last if now > before else None
             yield Missingness(
                 "warning",
-                (own.origin,),
+                (shared.origin,),
                 before,
                 now,
                 size=abs(now - before),
-                variable=own,
+                variable=shared,
                 novel=novel,
             )
 
@@ -126,33 +126,34 @@ def _others_moved_along(
 
 def _shifts(sets: Sets, new_levels: Sequence[Change]) -> Iterator[tuple[SharedColumn, Shift]]:
     """Changes among a column's values, leaving aside missing ones and new levels."""
-    for own in sets.columns:
-        found = [c for c in new_levels if c.variable is own and c.severity != "info"]
-        old, new = own.counts.old.copy(), own.counts.new.copy()
+    for shared in sets.columns:
+        found = [c for c in new_levels if c.variable is shared and c.severity != "info"]
+        old, new = shared.counts.old.copy(), shared.counts.new.copy()
         old[-1] = new[-1] = 0
         if found:  # such rows lie under "other", or in levels that were declared and unused
-            unseen = own.unseen_bins
+            unseen = shared.unseen_bins
             new[unseen] *= 1 - found[0].size * sets.source.rows / new[unseen].sum()
-        ordered = own.column.bins.ordered_bins > 0
-        values = replace(own, counts=replace(own.counts, old=old, new=new, ordered=ordered))
+        ordered = shared.column.bins.ordered_bins > 0
+        values = replace(shared, counts=replace(shared.counts, old=old, new=new, ordered=ordered))
         if values.pooled_counts.differ(thresholds.SHIFT_ALPHA / len(sets.columns)):
-            yield own, _shift(values, own, sets)
+            yield shared, _shift(values, shared, sets)
 
 
-def _shift(values: SharedColumn, own: SharedColumn, sets: Sets) -> Shift:
-    """`values` is the column `own`, with only the rows that were tested."""
-    column = own.column
+def _shift(values: SharedColumn, shared: SharedColumn, sets: Sets) -> Shift:
+    """`values` is the column `shared`, with only the rows that were tested."""
+    column = shared.column
     chosen = _most_changed_bins(values.counts, isinstance(column.bins, Levels))
     condition = Where(from_bins(column, chosen), sets.source.rows + sets.old_rows)
-    before, now = (float(shares[chosen].sum()) for shares in own.counts.shares)
+    before, now = (float(shares[chosen].sum()) for shares in shared.counts.shares)
     size = float(values.pooled_counts.moved * values.counts.new.sum() / sets.source.rows)
-    if column.reading.kind == "date" and values.counts.shares[1][_latest_bins(own)].sum() > 1 / 2:
-        return LaterDates("info", (own.origin,), before, now, condition, size=size, variable=own)
-    return Shift("warning", (own.origin,), before, now, condition, size=size, variable=own)
+    named, new_shares = (shared.origin,), values.counts.shares[1]
+    if column.reading.kind == "date" and new_shares[_latest_bins(shared)].sum() > 1 / 2:
+        return LaterDates("info", named, before, now, condition, size=size, variable=shared)
+    return Shift("warning", named, before, now, condition, size=size, variable=shared)
 
 
-def _latest_bins(own: SharedColumn) -> slice:
-    return slice(int(np.flatnonzero(own.counts.old[:-1])[-1]), None)
+def _latest_bins(shared: SharedColumn) -> slice:
+    return slice(int(np.flatnonzero(shared.counts.old[:-1])[-1]), None)
 
 
 def _most_changed_bins(counts: Histograms, levels: bool) -> Bools:

@@ -50,19 +50,19 @@ def find_conversion(shared: SharedColumn, values: Floats) -> Conversion | None:
     if not (isinstance(bins, Ranges) and len(bins.cuts) and len(values) and old.any()):
         return None
     cuts, below = bins.cuts.astype(float), old.cumsum()[:-1] / old.sum()
-    # A value with a bin of its own is cut twice. The middle of its rows stands for it.
+    # A single-value bin has two equal cuts. Its quantile is taken midway between them.
     marks, which = np.unique(cuts, return_inverse=True)
     middles = np.bincount(which, below) / np.bincount(which)
     quantiles = np.quantile(values, middles.clip(0, 1), method="nearest")
 
-    def gap(own: Conversion) -> float:
-        edges = cuts * own.factor + own.offset
-        slack = ROUNDING * np.abs(cuts * own.factor)
+    def gap(conversion: Conversion) -> float:
+        edges = cuts * conversion.factor + conversion.offset
+        slack = ROUNDING * np.abs(cuts * conversion.factor)
         least = values.searchsorted(edges - slack, "left") / len(values)
         most = values.searchsorted(edges + slack, "right") / len(values)
         return float(np.maximum(least - below, below - most).max().clip(0))
 
-    # Kolmogorov's bound, which chance passes once in a thousand times.
+    # The critical value of the two-sample Kolmogorov-Smirnov test at 0.001.
     chance = 1.95 * np.sqrt(shared.counts.inflation * (1 / old.sum() + 1 / len(values)))
     allowed = min(float(chance), MOST_LEFT * gap(Conversion(1)))
     if bins.beyond(values).mean() > 1 / 2:  # no change of population does that, so allow for one
@@ -71,18 +71,18 @@ def find_conversion(shared: SharedColumn, values: Floats) -> Conversion | None:
     if not allowed or not len(ratios) or not (factor := float(np.median(ratios))) > 0:
         factor = 1
     near = (c for c in _known() if c.offset or abs(np.log(c.factor / factor)) < SAME_FACTOR)
-    fitting = [own for own in near if gap(own) < allowed]
+    fitting = [conversion for conversion in near if gap(conversion) < allowed]
     if fitting:
-        return min(fitting, key=lambda own: (gap(own), abs(np.log(own.factor / factor))))
+        return min(fitting, key=lambda c: (gap(c), abs(np.log(c.factor / factor))))
     is_large = max(factor, 1 / factor) >= LEAST_FACTOR
     return Conversion(factor) if is_large and gap(Conversion(factor)) < allowed else None
 
 
 def _known() -> list[Conversion]:
     return [
-        own
+        conversion
         for (a, b), (factor, offset) in CONVERSIONS.items()
-        for own in (
+        for conversion in (
             Conversion(factor, offset, (a, b)),
             Conversion(1 / factor, -offset / factor, (b, a)),
         )

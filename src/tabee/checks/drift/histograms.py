@@ -14,7 +14,7 @@ from tabee.stats.arrays import Bools, Floats, Ints, group_sums
 class Histograms:
     """The explained (`old`) and the `new` rows in each bin.
 
-    inflation: how many rows are worth one independent row, where rows repeat.
+    inflation: the design effect, or how many dependent rows are worth one independent row.
     ordered: whether the bins lie along an axis.
     """
 
@@ -54,7 +54,7 @@ class Histograms:
         statistic = (np.square(self.change[used]) / self.pooled[used]).sum() / self.noise
         if not (self.old.any() and self.new.any() and statistic):
             return 0
-        real = max(1 - (used.sum() - 1) / statistic, 0)  # chance gives χ² its degrees of freedom
+        real = max(1 - (used.sum() - 1) / statistic, 0)  # under the null, E[χ²] = df
         return float(np.abs(self.change).sum() / 2 * real)
 
     def common(self, least_expected: float = thresholds.LEAST_EXPECTED_OLD) -> Bools:
@@ -67,7 +67,7 @@ class Histograms:
 
     def regrouped(self, groups: Ints, size: int) -> Histograms:
         """With each bin's rows moved to its place among `size` new bins."""
-        old, new = (group_sums(own, groups, size) for own in (self.old, self.new))
+        old, new = (group_sums(counts, groups, size) for counts in (self.old, self.new))
         return replace(self, old=old, new=new)
 
     def split(self, chosen: Bools) -> Histograms:
@@ -76,7 +76,7 @@ class Histograms:
         return Histograms(old, new, self.inflation)
 
     def differ(self, alpha: float) -> bool:
-        """Whether the difference matters, and has a chance of under `alpha` in one population.
+        """Whether the difference is large enough to matter, and significant at `alpha`.
 
         Three tests share `alpha`: χ² on all bins, each bin against the rest, and for ordered bins,
         Kolmogorov and Smirnov's.
@@ -87,7 +87,7 @@ class Histograms:
             return False
         coarse = self._with_rare_bins_pooled()
         bins = len(coarse.old)
-        alone = np.array([coarse.split(own)._chi_square() for own in np.eye(bins, dtype=bool)])
+        alone = np.array([coarse.split(one)._chi_square() for one in np.eye(bins, dtype=bool)])
         stands_out = alone * bins < alpha / 3
         gap = np.abs(self.change.cumsum()).max() if self.ordered else 0
         overall = min(coarse._chi_square(), kolmogorov(gap / np.sqrt(self.noise))) < alpha / 3
@@ -98,14 +98,14 @@ class Histograms:
         return bool((large and (overall or stands_out.any())) or (stands_out & doubles).any())
 
     def exact_p_value(self) -> float:
-        """Fisher's chance that the first of two bins gains this many rows, or more."""
+        """Fisher's exact test, one-sided, that the first of two bins has grown."""
         from scipy.special import gammaln
 
         def log_choose(n: float, k: Floats) -> Floats:
             ways: Floats = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
             return ways
 
-        old, new = (np.rint(own / self.inflation) for own in (self.old, self.new))
+        old, new = (np.rint(counts / self.inflation) for counts in (self.old, self.new))
         both = old[0] + new[0]
         gains = np.arange(max(both - old.sum(), 0), min(both, new.sum()) + 1)
         ways = log_choose(float(new.sum()), gains) + log_choose(float(old.sum()), both - gains)
@@ -114,8 +114,9 @@ class Histograms:
 
     def _with_rare_bins_pooled(self) -> Histograms:
         common = self.common()
-        own = self.regrouped(np.where(common, common.cumsum(), 0), int(common.sum()) + 1)
-        return Histograms(own.old[own.pooled > 0], own.new[own.pooled > 0], self.inflation)
+        merged = self.regrouped(np.where(common, common.cumsum(), 0), int(common.sum()) + 1)
+        used = merged.pooled > 0
+        return Histograms(merged.old[used], merged.new[used], self.inflation)
 
     def _chi_square(self) -> float:
         if len(self.old) < 2 or not (self.old + self.new).all():

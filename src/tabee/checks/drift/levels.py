@@ -24,39 +24,39 @@ MOST_TALLIED = 1000  # levels in each batch; a rarer one is under `LEAST_NEW_LEV
 
 
 def new_levels(sets: Sets) -> Iterator[Change]:
-    categories = [own for own in sets.columns if isinstance(own.column.bins, Levels)]
+    categories = [shared for shared in sets.columns if isinstance(shared.column.bins, Levels)]
     least = max(RARE_LEVEL_ROWS, thresholds.LEAST_NEW_LEVEL * sets.source.rows)
-    suspects = [own for own in categories if own.counts.new[own.unseen_bins].sum() >= least]
+    suspects = [c for c in categories if c.counts.new[c.unseen_bins].sum() >= least]
     if not suspects:
         return
-    unseen = [(own.column, own.unseen_bins) for own in suspects]
+    unseen = [(shared.column, shared.unseen_bins) for shared in suspects]
     tally = sets.source.total(functools.partial(_tally, unseen))
     rows = np.concatenate([(c.counts.old + c.counts.new)[:-2] for c in categories])
     # For each old level, the chance that all its rows would have fallen among the new ones.
     share = sets.source.rows / (sets.source.rows + sets.old_rows)
     rivals = np.concatenate([_chances_of_seeming_new(c.counts, share) for c in categories])
 
-    def is_new(own: SharedColumn, count: int) -> bool:
-        before = _most_rows_before(own, sets)
+    def is_new(shared: SharedColumn, count: int) -> bool:
+        before = _most_rows_before(shared, sets)
         old, new = np.array([[before, sets.old_rows - before], [count, sets.source.rows - count]])
-        chance = Histograms(old, new, own.counts.inflation).exact_p_value()
+        chance = Histograms(old, new, shared.counts.inflation).exact_p_value()
         # Tarone's correction: only a level with enough rows could have looked as new by chance.
         others = chance * (rows >= count).sum() if before else rivals[rivals <= chance].sum()
         return bool(chance + others < thresholds.LEVEL_ALPHA)
 
-    for own in suspects:
+    for shared in suspects:
         unlisted = {
             level: count
             for (name, level), count in tally.most_common()
-            if name == own.name and count >= least
+            if name == shared.name and count >= least
         }
-        found = {level: count for level, count in unlisted.items() if is_new(own, count)}
-        if together := many_new_levels(own, sum(found.values()), sets):
+        found = {level: count for level, count in unlisted.items() if is_new(shared, count)}
+        if together := many_new_levels(shared, sum(found.values()), sets):
             yield together
         elif found:
-            yield _change(own, found, sets, significant=True)
-        elif unlisted and not _most_rows_before(own, sets):
-            yield _change(own, unlisted, sets, significant=False)
+            yield _change(shared, found, sets, significant=True)
+        elif unlisted and not _most_rows_before(shared, sets):
+            yield _change(shared, unlisted, sets, significant=False)
 
 
 def _chances_of_seeming_new(counts: Histograms, new_share: float) -> Floats:
@@ -76,9 +76,9 @@ def _tally(unseen: Sequence[tuple[Column, Bools]], batch: Batch) -> Counter[tupl
     return tally
 
 
-def _most_rows_before(own: SharedColumn, sets: Sets) -> float:
+def _most_rows_before(shared: SharedColumn, sets: Sets) -> float:
     """The most explained rows that one level can have had without getting a bin of its own."""
-    listed, other = own.counts.old[:-2], own.counts.old[-2]
+    listed, other = shared.counts.old[:-2], shared.counts.old[-2]
     sampled = sets.fitted_share
     in_sample = listed.min() * sampled if len(listed) == MAX_LEVELS else RARE_LEVEL_ROWS - 1
     if sampled < 1:  # the sample may have held fewer of them than its share
@@ -86,17 +86,19 @@ def _most_rows_before(own: SharedColumn, sets: Sets) -> float:
     return float(min(other, np.ceil(in_sample / sampled)))
 
 
-def _change(own: SharedColumn, found: dict[Level, int], sets: Sets, significant: bool) -> NewLevels:
-    reading, share = own.column.reading, sum(found.values()) / sets.source.rows
+def _change(
+    shared: SharedColumn, found: dict[Level, int], sets: Sets, significant: bool
+) -> NewLevels:
+    reading, share = shared.column.reading, sum(found.values()) / sets.source.rows
     return NewLevels(
         "warning" if significant else "info",
-        (own.name,),
+        (shared.name,),
         0.0,
         share,
         tuple(Value(reading, level, rows) for level, rows in found.items()),
-        _most_rows_before(own, sets),
+        _most_rows_before(shared, sets),
         significant,
         size=share,
-        variable=own,
+        variable=shared,
         novel=OneOf(reading, tuple(found)).mask(sets.sample.table),
     )

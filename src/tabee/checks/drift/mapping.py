@@ -28,11 +28,11 @@ def other_width(sets: Sets) -> Iterator[Change]:
 
 
 def mapping_change(sets: Sets, changes: Sequence[Change]) -> Iterator[Change]:
-    """Rows that the columns' `changes` set apart resemble no old row, so they are left out."""
-    columns = [own for own in sets.columns if own.column is not sets.model.schema.target]
+    """Whether rows got other vectors. Rows affected by the columns' `changes` are left out."""
+    columns = [shared for shared in sets.columns if shared.column is not sets.model.schema.target]
     if sets.points is None or not columns or sets.model.projection:
         return
-    usable = np.all([own.counts.old[own.new_codes] > 0 for own in columns], axis=0)
+    usable = np.all([shared.counts.old[shared.new_codes] > 0 for shared in columns], axis=0)
     for change in changes:
         if change.novel is not None:
             usable &= ~change.novel
@@ -47,9 +47,9 @@ def _same_rows(columns: Sequence[SharedColumn], old: Ints, new: Ints) -> Bools |
     """If the new table is the old one again, which of the rows at equal positions are unchanged."""
     if len(old) < SMALL_SAMPLE:
         return None
-    agree = np.array([own.old_codes[old] == own.new_codes[new] for own in columns])
+    agree = np.array([c.old_codes[old] == c.new_codes[new] for c in columns])
     # Sorted tables agree too, but then also with the next row.
-    shifted = np.array([own.old_codes[old] == np.roll(own.new_codes[new], 1) for own in columns])
+    shifted = np.array([c.old_codes[old] == np.roll(c.new_codes[new], 1) for c in columns])
     copied = agree.mean(axis=1) >= NEARLY_ALL
     if agree[copied].all(axis=0).mean() - shifted[copied].all(axis=0).mean() < NEARLY_ALL / 2:
         return None
@@ -86,20 +86,20 @@ def _of_similar_rows(
     if len(rows) < SMALL_SAMPLE:
         return
     queries = rows[:FAIR_ROWS]
-    own, own_gap = nearest_and_distance(
+    peer, peer_gap = nearest_and_distance(
         new_features[queries], new_features[rows], (units.labels[queries], units.labels[rows])
     )
     other, other_gap = nearest_and_distance(new_features[queries], old_features)
-    fair = (other_gap <= own_gap) & (units.labels[rows[own]] != units.labels[queries])
+    fair = (other_gap <= peer_gap) & (units.labels[rows[peer]] != units.labels[queries])
     if fair.sum() < SMALL_SAMPLE:
         return
     scale = typical_distance(old)
     within, across = (
         np.linalg.norm(new[queries] - match, axis=1)[fair] / scale
-        for match in (new[rows[own]], old[other])
+        for match in (new[rows[peer]], old[other])
     )
     farther = (across - within).clip(-1, 1)
-    # Two rows are often each other's match, so they are worth one.
+    # The error is cluster-robust, and times √2 since two rows are often each other's match.
     judged = units.select(queries[fair])
     error = np.sqrt(2) * judged.error_of_sum(farther - farther.mean()) / len(farther)
     if farther.mean() <= max(thresholds.LEAST_REMAPPED, -ndtri(thresholds.MAPPING_ALPHA) * error):
@@ -110,13 +110,13 @@ def _of_similar_rows(
 
 def _matching_features(old: Floats, columns: Sequence[SharedColumn]) -> tuple[Floats, Floats]:
     """Features of the old rows and the new: each bin's shrunken mean of the old vectors."""
-    reach = 2 * typical_distance(old)  # outliers are drawn in, or they would be the only effects
+    reach = 2 * typical_distance(old)  # outliers are clipped, or they would dominate the means
     points = old * (reach / np.maximum(np.sqrt(squared_norms(old)), reach))[:, None]
     points -= points.mean(axis=0)
     effects, worth = [], []
-    for own in columns:
-        rows = np.bincount(own.old_codes, minlength=own.column.bins.size)
-        means = group_sums(points, own.old_codes, len(rows)) / (rows[:, None] + SHRINKAGE)
+    for shared in columns:
+        rows = np.bincount(shared.old_codes, minlength=shared.column.bins.size)
+        means = group_sums(points, shared.old_codes, len(rows)) / (rows[:, None] + SHRINKAGE)
         by_chance = squared_norms(points).mean() * np.square(rows / (rows + SHRINKAGE)).sum()
         total = float(rows @ squared_norms(means))
         worth.append(max(total - by_chance, total / 10))

@@ -9,15 +9,15 @@ from tabee.checks.drift.sets import Sets, SharedColumn
 from tabee.stats.bins import MAX_LEVELS, RARE_LEVEL_ROWS
 
 
-def many_new_levels(own: SharedColumn, named_rows: int, sets: Sets) -> ManyNewLevels | None:
+def many_new_levels(shared: SharedColumn, named_rows: int, sets: Sets) -> ManyNewLevels | None:
     """More rows on levels without a bin than chance gives, beyond the `named_rows` already found.
 
     Fresh rows of one population do bring new levels. Good and Turing's estimate of their share is
     that of the explained rows whose level would have had no bin without them.
     """
-    counts, unseen = own.counts, own.unseen_bins
+    counts, unseen = shared.counts, shared.unseen_bins
     old_rows, new_rows = counts.old[:-1].sum(), counts.new[:-1].sum()
-    lucky, fewest = _lucky_rows(own, sets.fitted_share)
+    lucky, fewest = _lucky_rows(shared, sets.fitted_share)
     by_chance, found = counts.old[-2] + lucky, counts.new[unseen].sum()
     test = Histograms(
         np.array([by_chance, old_rows - by_chance]),
@@ -33,28 +33,28 @@ def many_new_levels(own: SharedColumn, named_rows: int, sets: Sets) -> ManyNewLe
     size = (now - expected) / (1 - expected) * new_rows / sets.source.rows
     return ManyNewLevels(
         "warning",
-        (own.name,),
+        (shared.name,),
         float(expected),
         float(now),
         bool(counts.old[-2]),
         size=float(size),
-        variable=own,
-        novel=unseen[own.new_codes],
+        variable=shared,
+        novel=unseen[shared.new_codes],
     )
 
 
-def _lucky_rows(own: SharedColumn, fitted_share: float) -> tuple[float, float]:
-    """At most how many rows have a bin by luck, and the fitted rows that made a bin certain."""
-    listed, other = own.counts.old[:-2], own.counts.old[-2]
+def _lucky_rows(shared: SharedColumn, fitted_share: float) -> tuple[float, float]:
+    """A bound on the rows whose level got a bin by chance, and the count that ensured a bin."""
+    listed, other = shared.counts.old[:-2], shared.counts.old[-2]
     fewest = float(RARE_LEVEL_ROWS)
     if not other or len(listed) > MAX_LEVELS:  # every level that was seen has a bin
         fewest = 1
     elif len(listed) == MAX_LEVELS:  # levels as common as the rarest listed one may have none
         fewest = max(fewest, float(listed.min()) * fitted_share + 1)
     if fitted_share == 1:
-        return float(listed[listed <= fewest * own.counts.inflation].sum()), fewest
+        return float(listed[listed <= fewest * shared.counts.inflation].sum()), fewest
     # Which rows were fitted is not known. But the luckiest share q of levels is ahead, on average,
     # by under √(2 ln(1/q)) standard deviations.
     ahead = np.sqrt(2 * np.log1p(other / max(listed.sum(), 1)))
     luck = 1 if fewest == 1 else 1 + ahead * np.sqrt(listed * fitted_share)
-    return float(np.minimum(listed, luck * own.counts.inflation).sum()), fewest
+    return float(np.minimum(listed, luck * shared.counts.inflation).sum()), fewest

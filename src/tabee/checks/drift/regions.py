@@ -48,7 +48,7 @@ def new_region(sets: Sets) -> Iterator[Change]:
         thresholds.SAME_VECTOR * typical_distance(old),
     )
     outside = nearest_and_distance(new, old)[1] > reach
-    sides = (np.bincount(~own, minlength=2).astype(float) for own in (among > reach, outside))
+    sides = (np.bincount(~is_far, minlength=2).astype(float) for is_far in (among > reach, outside))
     # The samples hold fewer copies of each vector than all the rows do.
     sampled = max(len(old) / sets.old_rows, len(new) / sets.source.rows)
     counts = Histograms(next(sides), next(sides), 1 + (sets.inflation - 1) * sampled)
@@ -64,8 +64,8 @@ def describe(sets: Sets, marked: Bools) -> Rule | None:
     """The rule of some sampled new rows. It has bins of its own, so it can name new levels."""
     table, options = sets.sample.table, sets.model.options
     columns = [
-        fit_bins(own.column.reading, table, len(table), len(table), options, kept=True)
-        for own in sets.columns
-        if own.column is not sets.model.schema.target
+        fit_bins(shared.column.reading, table, len(table), len(table), options, kept=True)
+        for shared in sets.columns
+        if shared.column is not sets.model.schema.target
     ]
     return find_subgroup(columns, table, marked)

@@ -53,7 +53,7 @@ class SharedColumn(Variable):
 
     @property
     def pooled_counts(self) -> Histograms:
-        """With rare levels pooled: the old rows chose them, so they regress to the mean."""
+        """With rare levels pooled: chosen for their old counts, they would regress to the mean."""
         bins, counts = self.column.bins, self.counts
         if not isinstance(bins, Levels) or bins.ordered:
             return counts
@@ -142,8 +142,8 @@ def gather(card: Scorecard, k: int, drawn: MapSample, source: Source) -> Sets:
     shared = []
     for j, column in zip(places, columns, strict=True):
         codes = drawn.codes[j, uniform], column.encode(sample.table)
-        own = variable(card.tables[j].totals, totals[column.name], *codes, column.name)
-        shared.append(SharedColumn(own.counts, *codes, column))
+        counted = variable(card.tables[j].totals, totals[column.name], *codes, column.name)
+        shared.append(SharedColumn(counted.counts, *codes, column))
     cohorts, partition = None, model.partition(k)
     sizes, labels = card.sizes(k).astype(float), partition.number(drawn.labels)[uniform]
     if grouping:  # labels that the explained rows did not have count as unassigned
@@ -191,7 +191,7 @@ def _both_units(
     points: tuple[Floats, Floats] | None,
     rows: tuple[int, int],
 ) -> BothUnits:
-    """A slow change from one set to the next is drift, so the order of the rows is left out."""
+    """Both samples' units. Serial dependence is ignored, since a slow change is itself drift."""
     uniform, dependence = slice(drawn.uniform_rows), replace(model.dependence, slow=())
     old = Units.of(drawn.units[uniform], drawn.uniform_rows / rows[0])
     known = None
@@ -203,9 +203,9 @@ def _both_units(
     turnover = 1.0
     if known:
         sizes = np.unique(known[0], return_counts=True)[1]
-        # Good and Turing: this share of fresh rows of the same units would be of sampled ones.
+        # Good-Turing: without turnover, this share of new rows would belong to sampled units.
         expected = max(int(sizes[sizes > 1].sum()), 1) / sizes.sum()
         turnover -= min(np.isin(known[1], known[0]).mean() / expected, 1)
     fresh = dependence.units(new, points[1] if points else None, rows[1])
-    listed = (dependence.with_listed_key(own, model.schema.columns) for own in (old, fresh))
+    listed = (dependence.with_listed_key(side, model.schema.columns) for side in (old, fresh))
     return BothUnits(next(listed), next(listed), turnover)

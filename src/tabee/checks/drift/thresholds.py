@@ -1,6 +1,6 @@
 """When a difference between two sets of rows is reported. It must be real, and large enough."""
 
-# The chance that each check reports anything on two samples of one population, over all columns.
+# Each check's false-alarm rate on two samples of one population, family-wise over the columns.
 # Together they stay under the 5% that is promised.
 SHIFT_ALPHA = 0.01
 LEVEL_ALPHA = 0.02  # six rows of 300 against none of 300 reach only 1/64
@@ -24,11 +24,11 @@ LEAST_NEW_LEVEL = 0.001  # a level on fewer rows is more likely a typing error
 LEAST_EXPECTED_OLD = 12
 LEAST_EXPECTED_NEW = 3  # below this, χ² is a poor approximation
 
-# A region was empty if it lies this much farther from the explained rows than all but the
-# loneliest 1% of them lie from one another.
+# A new row is in an empty region if its distance to the nearest explained row is over EMPTY_REACH
+# times the 99th percentile of the explained rows' nearest-neighbour distances.
 LONELY_SHARE, EMPTY_REACH = 0.01, 1.25
 
-# Like rows must move this much farther apart, as a share of the distance between random rows.
+# Similar rows must move this much farther apart, as a share of the distance between random rows.
 # Where only the population changed, 20 real embeddings stayed under half of it.
 LEAST_REMAPPED = 0.05
 # The same row has another vector if it moves by this share, which is far beyond float16's rounding.
