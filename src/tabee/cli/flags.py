@@ -6,7 +6,7 @@ given, so the library's own default applies.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar, dataclass_transform
+from typing import Annotated, Any, dataclass_transform
 
 from cyclopts import Parameter
 
@@ -14,11 +14,9 @@ from tabee.cli import parsing
 from tabee.options import DEFAULT_WEIGHTS, USUAL_CANDIDATES, USUAL_KS, Options
 from tabee.probing.evaluation import EVALUATION_ROWS
 
-Group = TypeVar("Group")
-
 
 @dataclass_transform(frozen_default=True)
-def group(title: str) -> Callable[[type[Group]], type[Group]]:
+def group[Group](title: str) -> Callable[[type[Group]], type[Group]]:
     """Make a dataclass whose fields are flags, listed in the help under `title`."""
     return lambda fields: Parameter(name="*", group=title)(dataclass(frozen=True)(fields))
 
@@ -35,7 +33,9 @@ def parsed_by(parse: Callable[..., Any]) -> Parameter:
 
 def keywords(*groups: Any) -> dict[str, Any]:
     """The flags that were given, as keyword arguments."""
-    return {name: value for own in groups for name, value in vars(own).items() if value is not None}
+    return {
+        name: value for flags in groups for name, value in vars(flags).items() if value is not None
+    }
 
 
 Text = str | None

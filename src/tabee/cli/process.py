@@ -39,7 +39,7 @@ class _Unfailing:
 
 
 def exit_status(command: Callable[[], int | None]) -> int:
-    """Run a command and report its failure. A reader that leaves, as `head` does, is not one."""
+    """Run a command and report its failure. A closed pipe, as after `head`, is no failure."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a redirect on Windows cannot hold "≥" otherwise
     output: Any = _Unfailing(sys.stdout)
@@ -54,7 +54,7 @@ def exit_status(command: Callable[[], int | None]) -> int:
             return BAD_INPUT
         except KeyboardInterrupt:
             return INTERRUPTED
-        except BaseException:  # not Exception: a panic in a Rust library is none
+        except BaseException:  # a Rust library's panic does not derive from Exception
             traceback.print_exc()
             return CRASHED
     return status
