@@ -48,7 +48,7 @@ class Features:
     def __init__(self, fields: list[Field], table: pa.Table, scaling: Scaling) -> None:
         self.categories = [field for field in fields if field.is_category]
         self._magnitudes = [_Magnitude.fit(f, table, scaling) for f in fields if not f.is_category]
-        self.continuous = sum(1 + own.flagged for own in self._magnitudes)
+        self.continuous = sum(1 + magnitude.flagged for magnitude in self._magnitudes)
         self.width = self.continuous + len(self.categories)
         self.one_hot_width = self.continuous + sum(field.size for field in self.categories)
         self.indicators = [f.lookup(np.eye(f.size, dtype=np.float32)) for f in self.categories]
@@ -56,11 +56,13 @@ class Features:
     def matrix(self, table: pa.Table) -> Floats:
         """The features of each row, in shape (rows, width)."""
         scaled, flags = [], []
-        for own in self._magnitudes:  # one column at a time stays in the cache
-            numbers = own.field.numbers(table)
-            values = standardised(numbers, own.origin, own.unit, LIMIT, fill=own.mean)
+        for magnitude in self._magnitudes:  # one column at a time stays in the cache
+            numbers = magnitude.field.numbers(table)
+            values = standardised(
+                numbers, magnitude.origin, magnitude.unit, LIMIT, fill=magnitude.mean
+            )
             scaled.append(values.astype(np.float32))
-            flags += [np.isnan(numbers)] * own.flagged
+            flags += [np.isnan(numbers)] * magnitude.flagged
         tokens = [field.tokens(table) for field in self.categories]
         return np.array([*scaled, *flags, *tokens], np.float32).T
 

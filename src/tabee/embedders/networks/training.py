@@ -4,7 +4,6 @@ import copy
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -33,9 +32,6 @@ class Network(nn.Module):
         with torch.no_grad(), _steady_arithmetic():
             vectors: Floats = self(torch.from_numpy(matrix)).numpy()
         return vectors
-
-
-N = TypeVar("N", bound=Network)
 
 
 def train[N: Network](
