@@ -35,13 +35,13 @@ _TENSOR_TYPES = {
 
 def needed(shapes: Mapping[str, Shape], name: str | None) -> list[str]:
     """The names of the arrays to read: the vectors and any keys, or all if each is one vector."""
-    grids = [own for own, shape in shapes.items() if len(shape) > 1]
+    grids = [key for key, shape in shapes.items() if len(shape) > 1]
     if name is not None:
-        grids = [own for own in shapes if own == name.lstrip("/")]
+        grids = [key for key in shapes if key == name.lstrip("/")]
     elif not grids and len(shapes) > 1 and all(shapes.values()):
         return list(shapes)
     if len(grids) != 1:
-        held = [f"{own!r} {shapes[own]}" for own in sorted(shapes, key=lambda n: -len(shapes[n]))]
+        held = [f"{key!r} {shapes[key]}" for key in sorted(shapes, key=lambda n: -len(shapes[n]))]
         problem = f"none is called {name!r}" if name else "it is unclear which holds the vectors"
         raise TabeeError(
             f"the embedding holds the arrays {listing(held, 10) or '(none)'}, and {problem}. Pass "
@@ -49,7 +49,7 @@ def needed(shapes: Mapping[str, Shape], name: str | None) -> list[str]:
         )
     rows = shapes[grids[0]][:1]
     beside = len(shapes[grids[0]]) > 1
-    return [grids[0], *(own for own, shape in shapes.items() if beside and shape == rows)]
+    return [grids[0], *(key for key, shape in shapes.items() if beside and shape == rows)]
 
 
 def _numpy(path: Path, name: str | None) -> Arrays:
@@ -72,8 +72,8 @@ def from_npz(archive: Any, name: str | None = None) -> Arrays:
         if hasattr(matrix, "check_format"):  # a wrong index would be followed out of bounds
             matrix.check_format()
         return {"": matrix}
-    arrays = {own: archive[own] for own in archive}
-    return {own: arrays[own] for own in needed({n: np.shape(a) for n, a in arrays.items()}, name)}
+    arrays = {key: archive[key] for key in archive}
+    return {key: arrays[key] for key in needed({n: np.shape(a) for n, a in arrays.items()}, name)}
 
 
 def _safetensors(path: Path, name: str | None) -> Arrays:
@@ -84,14 +84,14 @@ def _safetensors(path: Path, name: str | None) -> Arrays:
     with path.open("rb") as file:
         header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
         start, arrays = file.tell(), {}
-        shapes = {own: tuple(header[own]["shape"]) for own in names}
-        for own in needed(shapes, name):
-            kind, (first, end) = header[own]["dtype"], header[own]["data_offsets"]
+        shapes = {key: tuple(header[key]["shape"]) for key in names}
+        for key in needed(shapes, name):
+            kind, (first, end) = header[key]["dtype"], header[key]["data_offsets"]
             if kind not in _TENSOR_TYPES:
-                raise ValueError(f"{own!r} holds numbers of type {kind}. Save them as float32")
+                raise ValueError(f"{key!r} holds numbers of type {kind}. Save them as float32")
             file.seek(start + first)
             raw = np.fromfile(file, np.uint8, end - first)
-            arrays[own] = raw.view(_TENSOR_TYPES[kind]).reshape(shapes[own])
+            arrays[key] = raw.view(_TENSOR_TYPES[kind]).reshape(shapes[key])
     _refuse_scaled(arrays, shapes)
     return arrays
 
@@ -100,12 +100,12 @@ def _refuse_scaled(arrays: Arrays, shapes: Mapping[str, Shape]) -> None:
     """Quantised vectors need their scales, unless one factor serves them all."""
     name, array = next(iter(arrays.items()))
     layer = name.rpartition(".")[0]
-    for own, shape in shapes.items():
-        home, _, part = own.rpartition(".")
-        is_scale = own != name and home == layer and "scale" in part and math.prod(shape) > 1
+    for key, shape in shapes.items():
+        home, _, part = key.rpartition(".")
+        is_scale = key != name and home == layer and "scale" in part and math.prod(shape) > 1
         if is_scale and array.itemsize == 1:
             raise ValueError(
-                f"{name!r} is quantised, and {own!r} holds its scales. Apply them with the library "
+                f"{name!r} is quantised, and {key!r} holds its scales. Apply them with the library "
                 "that wrote the file, and save the vectors as float32"
             )
 
@@ -115,20 +115,20 @@ def _hdf5(path: Path, name: str | None) -> Arrays:
     with reading("an HDF5 file"), h5py.File(path, "r") as file:
         shapes: dict[str, Shape] = {}
 
-        def visit(own: str, item: Any) -> None:
+        def visit(key: str, item: Any) -> None:
             if "pandas_type" in item.attrs:  # its blocks mix columns and leave out their names
                 raise TabeeError(
                     "the embedding is an HDF5 file written by pandas. Open it with "
                     "pandas.read_hdf, and pass the frame or save it as Parquet."
                 )
             if isinstance(item, h5py.Dataset):
-                shapes[own] = item.shape or ()
+                shapes[key] = item.shape or ()
 
         file.visititems(visit)
-        sets = {own: file[own] for own in needed(shapes, name)}
+        sets = {key: file[key] for key in needed(shapes, name)}
         return {
-            own: (data.asstr("utf-8") if h5py.check_string_dtype(data.dtype) else data)[()]
-            for own, data in sets.items()
+            key: (data.asstr("utf-8") if h5py.check_string_dtype(data.dtype) else data)[()]
+            for key, data in sets.items()
         }
 
 

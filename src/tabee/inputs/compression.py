@@ -13,7 +13,7 @@ import pyarrow as pa
 from tabee.inputs.sizes import BLOCK_BYTES
 
 # Tables shrink 2 to 30 times, and small regular ones far more. A file past both limits would
-# fill the memory of a machine that its size gave no reason to doubt.
+# be a decompression bomb, which exhausts memory although it looks small.
 ANY_FILE_BYTES = 256 << 20
 MOST_RATIO = 100
 

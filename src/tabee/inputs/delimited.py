@@ -106,7 +106,7 @@ def _parse_with_numbers(text: bytes, delimiter: bytes, width: int) -> pa.Table |
     measured = [bool(first.strip()) and shows_measurement(below) for first, *below in cells]
     if not any(measured):
         return None
-    rest = _parse(text, delimiter, [pa.float64() if own else _TEXT for own in measured], skip=1)
+    rest = _parse(text, delimiter, [pa.float64() if real else _TEXT for real in measured], skip=1)
     names, joined = [], []
     for (first, *_), texts, below in zip(cells, columns, rest.columns, strict=True):
         top = texts.chunk(0)[:1] if below.type == _TEXT else pa.array([_number_or_nan(first)])

@@ -62,7 +62,7 @@ def among_numbers(columns: Vectors, table: pa.Table | None) -> list[str]:
         copies = _copies(names, values, table, rows if len(table) == columns.rows else None)
         if series:
             used &= in_series
-        if not copies[used].all():  # or else the user has chosen them from the table
+        if not copies[used].all():  # if all are copies, the user chose them from the table
             used[used] = ~_rounder_than_most(values[:, used])
             # The table may hold a few of the dimensions as well, for a plot.
             doubtful = copies & used & ~(in_series & np.isin(names, table.column_names))
@@ -126,9 +126,9 @@ def _copies(names: Array, values: Floats, table: pa.Table, rows: Ints | None) ->
         seen = {_single(column.take(rows)).tobytes() for column in ours.values()}
     return np.array(
         [
-            (own.tobytes() in seen and np.ptp(own) > 0)
-            or (name in ours and np.isin(own, _single(ours[name])).mean() > 0.5)
-            for name, own in zip(names, theirs, strict=True)
+            (dimension.tobytes() in seen and np.ptp(dimension) > 0)
+            or (name in ours and np.isin(dimension, _single(ours[name])).mean() > 0.5)
+            for name, dimension in zip(names, theirs, strict=True)
         ]
     )
 

@@ -160,7 +160,7 @@ def _from_mapping(mapping: Mapping[Any, Any], known: _Known) -> Embedding:
     """Named arrays, of which one holds the vectors, or else a vector for each ID."""
     if exports.is_by_id(mapping) or is_records([*mapping.values()]):
         return _from_table(exports.from_ids(mapping), known)
-    used = archives.needed({name: exports.shape(own) for name, own in mapping.items()}, None)
+    used = archives.needed({name: exports.shape(array) for name, array in mapping.items()}, None)
     return _from_arrays({name: mapping[name] for name in used}, known)
 
 

@@ -117,7 +117,7 @@ def _strptime_format(texts: pa.Array, spelling: str) -> str:
         elif name == "H" and "c" in parts:
             directive = "%I"
         found = head + (directive or f"%{name}") + tail
-    shape = re.sub("%.|.", lambda own: _DIRECTIVES.get(own[0], re.escape(own[0])), found)
+    shape = re.sub("%.|.", lambda token: _DIRECTIVES.get(token[0], re.escape(token[0])), found)
     return found if _all_match(texts, shape) else MIXED
 
 
@@ -127,5 +127,5 @@ def _has_rival(texts: pa.Array, found: str) -> bool:
         return bool(re.fullmatch(r"%.\.%.", found))
     days = pc.struct_field(pc.extract_regex(texts, r"^(?P<day>\d+\D\d+\D\d+)"), "day").unique()
     rivals = {day[2].join(order) for order in permutations(day.group(1, 3, 4))} - {day[0]}
-    usual = (own for own in rivals if re.fullmatch("%[yY].%m.%d|%[dm].%[dm].%[yY]", own))
-    return any(not pc.strptime(days, own, "s", error_is_null=True).null_count for own in usual)
+    usual = (rival for rival in rivals if re.fullmatch("%[yY].%m.%d|%[dm].%[dm].%[yY]", rival))
+    return any(not pc.strptime(days, rival, "s", error_is_null=True).null_count for rival in usual)

@@ -191,7 +191,7 @@ def _without_repeats(
 
 def _is_units(head: list[list[str | None]]) -> bool:
     """Whether the first row has words, such as "kg", and no numbers above columns of numbers."""
-    if not any(own[0] and _is_word(own[0]) and _are_numbers(own[1:]) for own in head if own):
+    if not any(row[0] and _is_word(row[0]) and _are_numbers(row[1:]) for row in head if row):
         return False
     above_numbers = [column[0] for column in head if column and _are_numbers(column[1:])]
     words = [cell for cell in above_numbers if cell and not _is_missing(cell)]

@@ -11,8 +11,8 @@ from tabee.errors import TabeeError, listing
 
 
 def is_saved_dataset(folder: Path) -> bool:
-    own = (folder / "state.json").is_file() and (folder / "dataset_info.json").is_file()
-    return own or (folder / "dataset_dict.json").is_file()
+    is_dataset = (folder / "state.json").is_file() and (folder / "dataset_info.json").is_file()
+    return is_dataset or (folder / "dataset_dict.json").is_file()
 
 
 def dataset_files(folder: Path) -> list[Path]:

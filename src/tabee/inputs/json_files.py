@@ -94,7 +94,7 @@ def _as_written(kind: Any, database: Any) -> Any:
     if kind.id == "list":
         return database.list_type(_as_written(kind.child, database))
     if kind.id == "struct" and len(kind.children) <= MOST_FIELDS:
-        return database.struct_type({n: _as_written(own, database) for n, own in kind.children})
+        return database.struct_type({n: _as_written(child, database) for n, child in kind.children})
     if kind.id in ("struct", "map"):
         return database.sqltype("MAP(VARCHAR, VARCHAR)")
     return kind if kind.id in _PLAIN_TYPES else database.sqltype("VARCHAR")
@@ -134,11 +134,11 @@ def _from_records(records: list[Any]) -> Table:
 
 def _from_objects(objects: dict[str, dict[str, Any]]) -> Table:
     """An object for each column, as pandas writes by default, or one for each row."""
-    inner = dict.fromkeys(key for own in objects.values() for key in own)
+    inner = dict.fromkeys(key for record in objects.values() for key in record)
     if not all(map(str.isdecimal, inner)) and len(inner) <= len(objects):
         return _with_keys(_from_records([*objects.values()]), [*objects])
     _check_cells(len(objects), len(inner), _CELL_CHARACTERS * sum(map(len, objects.values())))
-    columns = {name: [*map(own.get, inner)] for name, own in objects.items()}
+    columns = {name: [*map(record.get, inner)] for name, record in objects.items()}
     return _with_keys(from_columns(columns), [*inner])
 
 

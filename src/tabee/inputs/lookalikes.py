@@ -1,4 +1,4 @@
-"""Text that fits a spelling of numbers or dates, but shows by its digits that it means otherwise.
+"""Text that parses as numbers or dates, but whose digits show that it holds codes or versions.
 
 A program writes each number in one way: with a fixed count of decimals, or with as few as it needs.
 Where a column does neither, its zeros carry meaning.

@@ -43,8 +43,9 @@ def find_vectors(
     table: Table, embedding: Any, on: Sequence[str], encoding: str | None
 ) -> tuple[Vectors, Match]:
     """The vectors in the table's order, wherever they lie, and how they were matched."""
-    if own := own_columns(embedding, table.data.column_names):
-        return column_vectors(table, own), Match(None, whereabouts(own), columns=as_tuple(own))
+    if names := own_columns(embedding, table.data.column_names):
+        vectors = column_vectors(table, names)
+        return vectors, Match(None, whereabouts(names), columns=as_tuple(names))
     held = as_embedding(embedding, on, encoding, table.data)
     found = match(table, held, on)
     found = replace(found, notes=(*held.notes, *_dimension_notes(held, on), *found.notes))
@@ -182,7 +183,7 @@ def _follows_table(table: Table, theirs: pa.Table) -> bool:
 def _key_columns(table: Table) -> dict[str, pa.ChunkedArray]:
     parts = [part for part in (table.index, table.data) if part is not None]
     columns = (pair for part in parts for pair in zip(part.column_names, part.columns, strict=True))
-    return {name: own for name, own in columns if name and not pa.types.is_nested(own.type)}
+    return {name: cells for name, cells in columns if name and not pa.types.is_nested(cells.type)}
 
 
 def _on_remedy(table: Table, embedding: Embedding) -> str | None:
@@ -238,7 +239,7 @@ def _embedding_keys(embedding: Embedding, ours: pa.Table) -> pa.Table:
     if all(key.casefold() in named for key in on):
         return pa.table({key: named[key.casefold()] for key in on})
     if len(on) == 1 < len(held):
-        fitting = [own for _, own in held if is_distinct(own) and _share_found(ours[0], own)]
+        fitting = [ids for _, ids in held if is_distinct(ids) and _share_found(ours[0], ids)]
         if len(fitting) == 1:
             return pa.table({on[0]: fitting[0]})
     for part in (embedding.keys, embedding.index):

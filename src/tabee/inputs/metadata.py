@@ -134,8 +134,8 @@ def _named(
             feature = {name: [inner] for name, inner in feature["feature"].items()}
         names = [field.name for field in kind]
         fields = [
-            _named(own, feature.get(name), f"{column}.{name}", found)
-            for name, own in zip(names, values.flatten(), strict=True)
+            _named(child, feature.get(name), f"{column}.{name}", found)
+            for name, child in zip(names, values.flatten(), strict=True)
         ]
         return pa.StructArray.from_arrays(fields, names, mask=values.is_null())
     if not (pa.types.is_integer(kind) and feature.get("_type") == "ClassLabel"):

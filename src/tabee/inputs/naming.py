@@ -66,7 +66,7 @@ def numbered(names: Sequence[str]) -> list[str]:
     """The names that run in a series, as emb_0, emb_1 and so on do, if most of them do."""
     stems = [stem(name) for name in names]
     sizes = Counter(stems)
-    series = [name for name, own in zip(names, stems, strict=True) if sizes[own] > 1]
+    series = [name for name, prefix in zip(names, stems, strict=True) if sizes[prefix] > 1]
     return series if 2 * len(series) >= len(names) else []
 
 

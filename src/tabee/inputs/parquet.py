@@ -239,7 +239,7 @@ def _common_schema(schemas: dict[str, pa.Schema]) -> pa.Schema:
                 )
     each = [*map(class_names, schemas.values())]
     classes = {
-        column: names if all(own.get(column) == names for own in each) else ()
+        column: names if all(file_classes.get(column) == names for file_classes in each) else ()
         for column, names in each[0].items()
     }
     return with_classes(schemas[first], classes)

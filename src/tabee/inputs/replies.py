@@ -24,9 +24,9 @@ def unwrapped(value: Any) -> Any:
 
 def columns_in(mapping: Mapping[Any, Any]) -> dict[Any, Any]:
     """A reply's longest lists as columns, as Chroma gives them, unless it holds rows instead."""
-    lists = {name: own for name, own in mapping.items() if _is_list(own)}
+    lists = {name: value for name, value in mapping.items() if _is_list(value)}
     rows = max(map(_size, lists.values()), default=0)
-    full = {name: own for name, own in lists.items() if _size(own) == rows > 1}
+    full = {name: value for name, value in lists.items() if _size(value) == rows > 1}
     return full if len(full) > 1 or not all(map(is_records, full.values())) else {}
 
 

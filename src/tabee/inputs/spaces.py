@@ -45,10 +45,10 @@ def single_spaced(text: bytes) -> tuple[bytes, tuple[str, ...]]:
     comments = text.count(b"\n", 0, len(text) - len(rows))
     rows = evened(rows)
     width, *widths = _widths(rows)
-    for number, own in enumerate(widths, comments + 2):
-        if own not in (0, width):
+    for number, count in enumerate(widths, comments + 2):
+        if count not in (0, width):
             raise ValueError(
-                f"its cells are separated by spaces, but row {number:,} has {own:,} where the "
+                f"its cells are separated by spaces, but row {number:,} has {count:,} where the "
                 f"first has {width:,}. Write NA for missing cells, and put quotes around cells "
                 "that hold a space"
             )

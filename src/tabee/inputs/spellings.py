@@ -82,7 +82,7 @@ def detect_all(
 
     Clear columns settle the ambiguous ones. `known` holds the spellings of the table's others.
     """
-    filled = {name: without_missing(in_ascii(own)).drop_null() for name, own in texts.items()}
+    filled = {name: without_missing(in_ascii(column)).drop_null() for name, column in texts.items()}
     fitting = {name: _fitting(name, values, kinds.get(name)) for name, values in filled.items()}
     clear = {*known, *(spellings[0] for spellings in fitting.values() if len(spellings) == 1)}
     found = {
@@ -111,7 +111,7 @@ def _detect(
         year_first = mark.join(["%y", "%m", "%d"])
         return _ambiguous(name, "its dates may start with the year", year_first, spellings[0])
     if len(spellings) == 2:
-        differing = values.filter(pc.not_equal(*(parse(values, own) for own in spellings)))
+        differing = values.filter(pc.not_equal(*(parse(values, rival) for rival in spellings)))
         example = differing[0].as_py() if len(differing) else None
         if example and len(spellings := _settled(values, spellings, clear, example)) == 2:
             doubt = _ambiguous(name, "its values can be read in two ways", *spellings)

@@ -33,7 +33,7 @@ def decode(path: Path, encoding: str | None) -> Text:
             contents = contents.decode(name).encode().removeprefix(codecs.BOM_UTF8)
     except (UnicodeError, LookupError) as error:
         if encoding:
-            _guess_encoding(contents)  # no encoding is the remedy for a binary file
+            _guess_encoding(contents)  # refuses a binary file, which no encoding can read
         raise ValueError(
             f"it is not text in {chosen!r}. Name its encoding, as in "
             f"{option('encoding', repr('latin-1'))}"

@@ -73,7 +73,7 @@ def _choose(book: Any, sheet: str | int | None) -> Any:
         asked = asked or [name for n, name in enumerate(names) if str(n) == str(sheet)]
     sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in asked]
     # A sheet of one column beside a wider one is a page of notes.
-    choices = [own for own in sheets if own.width >= min(2, max(s.width for s in sheets))]
+    choices = [tab for tab in sheets if tab.width >= min(2, max(s.width for s in sheets))]
     if not names or (choices and not choices[0].width):
         raise ValueError("it is empty")
     if len(choices) != 1:
