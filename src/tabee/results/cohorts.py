@@ -105,7 +105,7 @@ class Evidence:
 
     @property
     def rest(self) -> str:
-        """The rule's share of the other rows, for a cohort so large that it is most of "all"."""
+        """The rule's share of the other rows, for a cohort that makes up most of the table."""
         rule = self.condition
         is_most = rule.support * rule.precision > rule.recall / 2
         return f"{percent(rule.elsewhere)} of the rest" if is_most else ""
@@ -185,9 +185,9 @@ class Cohort:
 def find_cohort(cohorts: Sequence[Cohort], cohort: Any) -> int:
     """The position of a cohort that is given by that position, by its name, or as itself."""
     if isinstance(cohort, Cohort):
-        matches = {i for i, own in enumerate(cohorts) if own == cohort}
+        matches = {i for i, c in enumerate(cohorts) if c == cohort}
     else:
-        matches = {i for i, own in enumerate(cohorts) if str(cohort) in (str(own.name), own.label)}
+        matches = {i for i, c in enumerate(cohorts) if str(cohort) in (str(c.name), c.label)}
         if isinstance(cohort, Integral) and not isinstance(cohort, bool):
             matches |= {int(cohort)} & {*range(len(cohorts))}
     if len(matches) > 1:
@@ -196,7 +196,7 @@ def find_cohort(cohorts: Sequence[Cohort], cohort: Any) -> int:
             f"text, '{cohort}', or the cohort itself, .cohorts[{cohort}]."
         )
     if not matches:
-        labels = listing([own.label for own in cohorts], 20)
+        labels = listing([candidate.label for candidate in cohorts], 20)
         raise TabeeError(
             f"there is no cohort {getattr(cohort, 'name', cohort)!r}. The cohorts are {labels}."
         )
@@ -241,7 +241,7 @@ def _predicate(
     chosen = np.append(chosen[:-1], chosen[-1] and nullable)
     if not isinstance(bins, Levels):
         alone = np.flatnonzero(chosen[1:-2] & (bins.cuts[1:] == bins.cuts[:-1]))
-        if np.count_nonzero(np.diff(chosen[:-1][totals[:-1] > 0])) > 2:  # codes, and no range
+        if np.count_nonzero(np.diff(chosen[:-1][totals[:-1] > 0])) > 2:  # not one range
             return OneOf(
                 column.reading, tuple(bins.cuts[alone].tolist()), False, bool(chosen[-1])
             ), chosen

@@ -36,9 +36,9 @@ class Colouring:
 
     def classes(self, picture: Map, neighbourhoods: Ints) -> Ints:
         """Each neighbourhood's median class if they have an order, and else its commonest."""
-        own = self.lookup[picture.sample.codes[self.position]]
+        point_classes = self.lookup[picture.sample.codes[self.position]]
         counts = np.zeros((neighbourhoods.max() + 1, len(self.labels) + 1), np.intp)
-        np.add.at(counts, (neighbourhoods, own), 1)
+        np.add.at(counts, (neighbourhoods, point_classes), 1)
         commonest: Ints = counts.argmax(axis=1)
         if not self.ordered:
             return commonest

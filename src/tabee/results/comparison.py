@@ -36,7 +36,7 @@ def same_geometries(
     """The models in order, with those of one geometry together."""
     families: list[list[str]] = []
     for name in names:
-        if family := next((own for own in families if pairs[own[0], name].same_geometry), None):
+        if family := next((kin for kin in families if pairs[kin[0], name].same_geometry), None):
             family.append(name)
         else:
             families.append([name])

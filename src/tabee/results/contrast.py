@@ -40,12 +40,12 @@ def between_cohorts(card: Scorecard, k: int, members: Floats) -> list[Tabulation
     place = card.places[k]
     return [
         replace(
-            own,
-            counts=members @ own.counts[place],
-            totals=(members @ own.counts[place]).sum(axis=0),
-            independent=None if own.independent is None else members @ own.independent[place],
+            table,
+            counts=members @ table.counts[place],
+            totals=(members @ table.counts[place]).sum(axis=0),
+            independent=None if table.independent is None else members @ table.independent[place],
         )
-        for own in card.tables
+        for table in card.tables
     ]
 
 

@@ -38,7 +38,7 @@ class Map:
         return np.random.default_rng(0).permutation(by_place)
 
     def neighbourhoods(self, least: int) -> Ints:
-        """For each point, the number of a group of at `least` so many that lie together.
+        """Each point's group number, where a group is `least` or more points that lie together.
 
         Groups are halved across their longer side, at a wide gap near the middle, until small.
         """
@@ -76,15 +76,15 @@ class Map:
         groups = self._some_of_each(k, 15)
         xy, gaps = self.xy[np.concatenate(groups)], np.full((k, k), np.inf)
         cohorts = np.repeat(range(k), [*map(len, groups)])
-        for cohort, own in enumerate(groups):
-            distances = np.linalg.norm(xy[:, None] - self.xy[own], axis=2)
+        for cohort, points in enumerate(groups):
+            distances = np.linalg.norm(xy[:, None] - self.xy[points], axis=2)
             np.minimum.at(gaps[cohort], cohorts, distances.min(axis=1, initial=np.inf))
         return gaps
 
     def _some_of_each(self, k: int, most: int) -> list[Ints]:
         labels = self.labels(k)[self.order]
         members = (self.order[labels == cohort] for cohort in range(k))
-        return [own[subsample(len(own), most)] for own in members]
+        return [points[subsample(len(points), most)] for points in members]
 
     def caption(self, rows: int) -> str:
         shown = len(self.xy)

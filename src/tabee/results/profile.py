@@ -40,13 +40,13 @@ def profile(
     for column in (column for column in columns if not column.reading.split):
         values = column.reading.read(table)
         if targets and column.name == targets[0].column:
-            rates = [own.rates for own in targets if own.rates]
+            rates = [target.rates for target in targets if target.rates]
             cells.append((column.name, [*(ours for ours, _ in rates), rates[0][1]]))
         else:
-            cells.append((column.name, [_typical(values.take(own), column) for own in members]))
+            cells.append((column.name, [_typical(values.take(rows), column) for rows in members]))
     plain = {column.name for column in columns}
     cells += [
-        (n, _leading_terms(own, table, members)) for n, own in flags.items() if n not in plain
+        (n, _leading_terms(terms, table, members)) for n, terms in flags.items() if n not in plain
     ]
     names, contents = zip(*cells, strict=True)
     index = pd.Index([*(cohort.name for cohort in cohorts), summary.whole], object, name="cohort")
@@ -56,15 +56,15 @@ def profile(
 def _leading_terms(flags: list[Reading], table: pa.Table, members: Sequence[Ints]) -> list[str]:
     """The terms that each cohort has most in excess; and last, the commonest in all rows."""
     held = np.array([flag.read(table).to_numpy(False) for flag in flags])
-    shares = np.array([held[:, own].sum(axis=1) / max(len(own), 1) for own in members])
+    shares = np.array([held[:, rows].sum(axis=1) / max(len(rows), 1) for rows in members])
     excess = np.vstack([shares[:-1] - shares[-1], shares[-1]])
     return [
         ", ".join(
-            f"{flags[j].term} ({percent(own[j])})"
+            f"{flags[j].term} ({percent(cohort_shares[j])})"
             for j in np.argsort(-more, kind="stable")[:LEADING_TERMS]
             if more[j] >= LEAST_EXCESS
         )
-        for own, more in zip(shares, excess, strict=True)
+        for cohort_shares, more in zip(shares, excess, strict=True)
     ]
 
 

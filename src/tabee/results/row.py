@@ -98,7 +98,7 @@ def row_values(
     chosen = {e.column: e for e in result.cohorts[cohort].evidence}
     placed, rarities = {}, []
     readings = (column.reading for column in card.model.schema.columns)
-    row = with_flags(row, (own for own in readings if own.origin in row.column_names))
+    row = with_flags(row, (reading for reading in readings if reading.origin in row.column_names))
     for column, table in zip(card.model.schema.columns, card.tables, strict=False):
         if not set(column.reading.sources) <= set(row.column_names):
             if column.name in chosen:
@@ -107,7 +107,7 @@ def row_values(
                 )
             continue
         code = int(column.encode(row)[0])
-        own = shares(table.counts[card.places[result.k].start + cohort])
+        cohort_shares = shares(table.counts[card.places[result.k].start + cohort])
         cell, label = column.reading.read(row), bin_text(column, code)
         if isinstance(column.bins, Levels):
             strange = code == column.bins.other
@@ -117,7 +117,7 @@ def row_values(
             column.reading.origin if column.reading.split else column.name,
             label if column.reading.split else cell_text(cell, column.reading.kind),
             label,
-            float(own[code]),
+            float(cohort_shares[code]),
             float(shares(table.totals)[code]),
             unseen=bool(table.totals[code] == 0 or (new and strange)),
             cell=Cell(column, code, cell[0].as_py()),
@@ -130,7 +130,7 @@ def row_values(
                 position=position,
                 evidence=evidence,
             )
-        rarity = -1 if value.unseen else own[own <= own[code]].sum()
+        rarity = -1 if value.unseen else cohort_shares[cohort_shares <= cohort_shares[code]].sum()
         if rarity < RARE:
             rarities.append((rarity, value))
     rarest = [value for _, value in sorted(rarities, key=lambda item: item[0])]

@@ -29,7 +29,7 @@ class Scorecard:
     tables: each column's counts, then the target's. They stack the cohorts of every k, and
         `places` says where those of one k lie.
     whole: what the cohorts are compared with, such as "all rows".
-    bin_orders: on a page's card, which of its fitted bins each bin of each column is.
+    bin_orders: after masking, the original position of each bin of each column.
     """
 
     model: Model
@@ -65,7 +65,7 @@ class Scorecard:
             return score(self.model, self.counts, options, self.whole)
         tables = self.tables[: len(self.model.schema.columns)]
         measures = self.measures
-        if options.scoring == "calibrated":  # a column of names explains in place of its own codes
+        if options.scoring == "calibrated":  # prefer a column of names to its numeric codes
             named = ~_are_codes_of_names(self.model.schema.columns, tables)
             measures = replace(measures, significant=measures.significant & named)
         choices = {k: scores.choose(tables, measures, self.places[k], options) for k in ks}
@@ -92,14 +92,15 @@ class Scorecard:
 
 def _are_codes_of_names(columns: Sequence[Column], tables: Sequence[Tabulation]) -> Bools:
     """Which columns of numbers have, bin for bin, the counts of a column of text."""
-    signatures = [np.sort(own.counts[:, own.totals > 0], axis=1).tobytes() for own in tables]
+    signatures = [np.sort(table.counts[:, table.totals > 0], axis=1).tobytes() for table in tables]
     is_text = [
-        isinstance(own.bins, Levels) and any(isinstance(level, str) for level in own.bins.levels)
-        for own in columns
+        isinstance(column.bins, Levels)
+        and any(isinstance(level, str) for level in column.bins.levels)
+        for column in columns
     ]
     of_names = set(compress(signatures, is_text))
     return np.array(
-        [own in of_names and not text for own, text in zip(signatures, is_text, strict=True)]
+        [key in of_names and not text for key, text in zip(signatures, is_text, strict=True)]
     )
 
 
@@ -121,9 +122,9 @@ def _preferring_presence(
     best_interest = np.take_along_axis(interest[:, flags] * usable, best, axis=1)
     outdone = ~has & (best_interest >= PRESENCE_IS_ENOUGH * interest[:, flags])
     for values in (interest, sufficiency):
-        own = values[:, flags]
-        below = 0.99 * np.take_along_axis(own, best, axis=1)
-        values[:, flags] = np.where(outdone, np.minimum(own, below), own)
+        of_terms = values[:, flags]
+        below = 0.99 * np.take_along_axis(of_terms, best, axis=1)
+        values[:, flags] = np.where(outdone, np.minimum(of_terms, below), of_terms)
     return replace(measures, corrected_interestingness=interest, corrected_sufficiency=sufficiency)
 
 
@@ -131,7 +132,7 @@ def score(
     model: Model, counts: Counts, options: Options | None = None, whole: str = ""
 ) -> Scorecard:
     """The scorecard under `options`; by default, under those of the fit."""
-    ks, order = [own.k for own in model.partitions], model.places(*model.partitions)
+    ks, order = [partition.k for partition in model.partitions], model.places(*model.partitions)
     options = options or replace(model.options, k=model.options.k and tuple(ks))
     tables = []
     for column in model.schema.with_target:

@@ -106,7 +106,7 @@ class Summary(Outcome):
     @property
     def is_lookup(self) -> bool:
         """Whether several rows share the vector of each entity."""
-        return any(own.entities is not None and own.entities < own.size for own in self.cohorts)
+        return any(c.entities is not None and c.entities < c.size for c in self.cohorts)
 
 
 @single_blas()
@@ -115,15 +115,13 @@ def summarise(card: Scorecard, k: int, options: Options, description: Descriptio
     inexact = "The search ran out of steps, so a slightly better choice of columns may exist."
     cohorts = tuple(_cohort(card, k, number, description) for number in range(k))
     # A cohort that only a combination of columns marks out has a rule, and no evidence.
-    combined = (
-        name for own in cohorts if own.rule and not own.evidence for name in own.rule.columns
-    )
+    combined = (name for c in cohorts if c.rule and not c.evidence for name in c.rule.columns)
     columns = tuple(dict.fromkeys([*sweep[k].explaining_columns, *combined]))
     sweep[k] = replace(sweep[k], found=bool(columns), explaining_columns=columns)
     placed, rows = description.placed, int(card.sizes(k).sum())
-    rules = [own.rule for own in cohorts if own.rule]
-    evidence = [each for own in cohorts for each in own.evidence]
-    strengths = {own.strength for own in rules} | {own.strength for own in evidence}
+    rules = [cohort.rule for cohort in cohorts if cohort.rule]
+    evidence = [each for cohort in cohorts for each in cohort.evidence]
+    strengths = {part.strength for part in rules} | {part.strength for part in evidence}
     return Summary(
         **vars(sweep[k]),
         rows=rows,
@@ -149,8 +147,8 @@ def summarise(card: Scorecard, k: int, options: Options, description: Descriptio
         combined=not evidence,
         rivals=tuple(
             n
-            for n, own in sweep.items()
-            if n != k and own.merit >= CLOSE_MERIT * sweep[k].merit > 0
+            for n, other in sweep.items()
+            if n != k and other.merit >= CLOSE_MERIT * sweep[k].merit > 0
         ),
         sweep=sweep,
         heat_map=_heat_map(card, k),
@@ -171,8 +169,8 @@ def outcome(card: Scorecard, k: int) -> Outcome:
     choice, shape = card.choices[k], card.model.partition(k).shape
     rows: Counter[str] = Counter()
     significant = card.measures.significant[card.places[k]]
-    for own, chosen, size in zip(significant, choice.columns, card.sizes(k), strict=True):
-        rows.update({card.model.schema.columns[j].reading.origin: size for j in chosen if own[j]})
+    for real, chosen, size in zip(significant, choice.columns, card.sizes(k), strict=True):
+        rows.update({card.model.schema.columns[j].reading.origin: size for j in chosen if real[j]})
     return Outcome(
         k,
         choice.found,
@@ -223,12 +221,12 @@ def _structure(card: Scorecard, k: int) -> Structure | None:
 
 
 def _uncorrelated(card: Scorecard, k: int) -> bool:
-    """Levels and much-repeated numbers lie apart in any PCA, so only other gaps make groups."""
+    """Whether a PCA's cohorts are artefacts: no correlation, and no gaps but between levels."""
     model, shape = card.model, card.model.partition(k).shape
     if not (model.projection and model.projection.uncorrelated and shape):
         return False
-    chosen = [model.schema.columns[j].bins for own in card.choices[k].columns for j in own]
-    return shape.islands < k or any(isinstance(own, Levels) or own.above.any() for own in chosen)
+    chosen = [model.schema.columns[j].bins for columns in card.choices[k].columns for j in columns]
+    return shape.islands < k or any(isinstance(bins, Levels) or bins.above.any() for bins in chosen)
 
 
 def _one_level_each(cohorts: Sequence[Cohort]) -> str | None:
@@ -239,7 +237,7 @@ def _one_level_each(cohorts: Sequence[Cohort]) -> str | None:
         (condition,) = rule.conditions
         values = [
             *condition.levels,
-            *(end for own in condition.intervals for end in (own.low, own.high)),
+            *(end for interval in condition.intervals for end in (interval.low, interval.high)),
         ]
         if condition.negated or len({*values}) != 1:
             return None
@@ -250,7 +248,7 @@ def _one_level_each(cohorts: Sequence[Cohort]) -> str | None:
 def _heat_map(card: Scorecard, k: int) -> dict[str, list[tuple[float, bool]]]:
     values = card.measures.interestingness[card.places[k]].T
     significant = card.measures.significant[card.places[k]].T
-    chosen = np.isin(range(len(values)), [j for own in card.choices[k].columns for j in own])
+    chosen = np.isin(range(len(values)), [j for best in card.choices[k].columns for j in best])
     leading = np.lexsort([-(values * significant).max(axis=1), ~chosen])
     return {
         card.model.schema.columns[j].name: [
