@@ -8,7 +8,7 @@ from tabee.results.contrast import ContrastFacts
 from tabee.results.row import RowEvidence, RowFacts, RowValue
 from tabee.views.text import histogram_lines, rule_lines, wrapped
 
-# Firmness: from here the next centre is half as far again, and below that it is about as near.
+# At FIRM the runner-up's centre is 1.5 times as far as the row's own; at BORDERLINE, 1.1 times.
 FIRM, BORDERLINE = 0.35, 0.1
 _COLUMNS_SHOWN = 3
 
@@ -59,9 +59,9 @@ def row(answer: RowFacts) -> str:
     sections = [wrapped(row_summary(answer))]
     if verdicts := [*rule_verdicts(answer)]:
         sections.append("\n".join(wrapped(line, "  ") for line in verdicts))
-    for own in answer.evidence:
-        drawing = histogram_lines(own.evidence.histogram, ("cohort", answer.whole), own.position)
-        sections.append("\n".join([wrapped(rule_sentence(own), "  "), *drawing]))
+    for item in answer.evidence:
+        drawing = histogram_lines(item.evidence.histogram, ("cohort", answer.whole), item.position)
+        sections.append("\n".join([wrapped(rule_sentence(item), "  "), *drawing]))
     sections.append("\n".join(map(wrapped, row_remarks(answer))))
     return "\n\n".join(sections)
 
@@ -75,11 +75,11 @@ def rule_verdicts(answer: RowFacts) -> Iterator[str]:
             yield from (f"{'✓' if met else '✗'} {text}" for text, met in answer.conditions.items())
 
 
-def rule_sentence(own: RowEvidence) -> str:
+def rule_sentence(item: RowEvidence) -> str:
     shares = (
-        f"{percent(own.cohort_share)} of the cohort and {percent(own.table_share)} of the table"
+        f"{percent(item.cohort_share)} of the cohort and {percent(item.table_share)} of the table"
     )
-    return f"{_value(own)}; {shares} are in that bin."
+    return f"{_value(item)}; {shares} are in that bin."
 
 
 def row_remarks(answer: RowFacts) -> Iterator[str]:

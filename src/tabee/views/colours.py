@@ -23,7 +23,7 @@ _RAMP = np.array([[124, 92, 214], [56, 132, 200], [31, 168, 147], [122, 200, 80]
 def ramp(steps: int) -> list[str]:
     """Colours for ordered classes, from the lowest to the highest."""
     places = np.linspace(0, len(_RAMP) - 1, steps)
-    channels = [np.interp(places, range(len(_RAMP)), own).astype(int) for own in _RAMP.T]
+    channels = [np.interp(places, range(len(_RAMP)), stops).astype(int) for stops in _RAMP.T]
     return ["#{:02x}{:02x}{:02x}".format(*rgb) for rgb in zip(*channels, strict=True)]
 
 

@@ -26,10 +26,12 @@ def text(data: ComparisonFacts) -> str:
             for name, score, margin in benchmark.rows()
         ]
         sections.append(grid([[f"{benchmark.learner} on", benchmark.metric, ""], *scores]))
-    sections += ("\n".join(_model(name, own)) for name, own in data.summaries.items())
+    sections += ("\n".join(_model(name, summary)) for name, summary in data.summaries.items())
     sections.append(_coverage(data))
     sections.append(
-        "\n".join(wrapped(agreement_line(pair, own, data)) for pair, own in data.agreement.items())
+        "\n".join(
+            wrapped(agreement_line(pair, found, data)) for pair, found in data.agreement.items()
+        )
     )
     sections.append("\n".join(map(wrapped, all_remarks(data))))
     return "\n\n".join(sections)
@@ -75,35 +77,35 @@ def _coverage(data: ComparisonFacts) -> str:
     return grid([header, *rows[:_COLUMNS_SHOWN]]) + (f"\nand {more:,} more" if more > 0 else "")
 
 
-def agreement_line(pair: tuple[str, str], own: Agreement, data: ComparisonFacts) -> str:
+def agreement_line(pair: tuple[str, str], found: Agreement, data: ComparisonFacts) -> str:
     a, b = pair
     flows = [
         f"{source.label} → {data.summaries[b].cohorts[row.index(max(row))].label} "
         f"({percent(max(row) / sum(row))})"
-        for source, row in zip(data.summaries[a].cohorts, own.flows, strict=True)
+        for source, row in zip(data.summaries[a].cohorts, found.flows, strict=True)
         if sum(row)
     ]
-    moved = f" They place rows {listing(own.moved[:5])} most differently." if own.moved else ""
-    if own.rule:
-        moved = f" They disagree on the rows where {own.rule}: {subgroup_figures(own.rule)}."
+    moved = f" They place rows {listing(found.moved[:5])} most differently." if found.moved else ""
+    if found.rule:
+        moved = f" They disagree on the rows where {found.rule}: {subgroup_figures(found.rule)}."
     return (
-        f"{a} and {b}: adjusted Rand index {own.adjusted_rand_index:z.2f}, neighbour overlap "
-        f"{percent(own.neighbour_overlap)}. Cohorts flow {listing(flows, _FLOWS_SHOWN)}.{moved}"
+        f"{a} and {b}: adjusted Rand index {found.adjusted_rand_index:z.2f}, neighbour overlap "
+        f"{percent(found.neighbour_overlap)}. Cohorts flow {listing(flows, _FLOWS_SHOWN)}.{moved}"
     )
 
 
 def all_remarks(data: ComparisonFacts, most: int = 8) -> list[str]:
     """What holds for every model, then what holds for some."""
-    by_model = {name: list(remarks(own, most)) for name, own in data.summaries.items()}
+    by_model = {name: list(remarks(summary, most)) for name, summary in data.summaries.items()}
     common = [
-        r for r in next(iter(by_model.values())) if all(r in own for own in by_model.values())
+        r for r in next(iter(by_model.values())) if all(r in said for said in by_model.values())
     ]
-    others = [f"{name}: {r}" for name, own in by_model.items() for r in own if r not in common]
+    others = [f"{name}: {r}" for name, said in by_model.items() for r in said if r not in common]
     return [*data.notes, *common, *others]
 
 
 def report(data: ComparisonFacts, maps: Mapping[str, Map], mask: Mask) -> page.Page:
     said, notes = verdict(data), all_remarks(data, 200)
     body = page.render("comparison.html", data=data, verdict=said, maps=maps, notes=notes)
-    drawn = [(maps[name], [own]) for name, own in data.summaries.items()]
+    drawn = [(maps[name], [summary]) for name, summary in data.summaries.items()]
     return page.Page(said[0], body, points.script_data(mask, drawn), mask.policy)

@@ -23,18 +23,19 @@ _LINE_CHARACTERS = 50
 
 
 def draw(data: ComparisonFacts, maps: Mapping[str, Map], caption: str) -> Figure:
-    titles = {name: _title(name, own) for name, own in data.summaries.items()}
+    titles = {name: _title(name, summary) for name, summary in data.summaries.items()}
     lines = max(len(title.splitlines()) for title in titles.values())
     heights = [3.6 + 0.16 * lines, 1.2 + 0.27 * min(max(len(data.columns), 6), _COLUMNS_SHOWN)]
     title = " ".join(verdict(data)[:2])
     with new_figure(title, _WIDTH * len(maps), sum(heights), caption) as figure:
         top, bottom = figure.subfigures(2, 1, squeeze=False, height_ratios=heights)[:, 0]
         places = top.subfigures(1, len(maps), squeeze=False)[0]
-        for place, (name, own) in zip(places, data.summaries.items(), strict=True):
+        for place, (name, summary) in zip(places, data.summaries.items(), strict=True):
             padding = "\n" * (lines - len(titles[name].splitlines()))
             place.suptitle(titles[name] + padding, x=0.03, ha="left", size=9)
-            listed = own.k if own.k <= _RULES_SHOWN else _RULES_SHOWN - 1  # the others are grey
-            draw_map(place.subplots(), own, maps[name], range(listed))
+            # Cohorts that are not listed are grey.
+            listed = summary.k if summary.k <= _RULES_SHOWN else _RULES_SHOWN - 1
+            draw_map(place.subplots(), summary, maps[name], range(listed))
         charts = bottom.subplots(1, 1 + bool(data.benchmark), squeeze=False)[0]
         _coverage(charts[0], data)
         if data.benchmark:

@@ -12,7 +12,7 @@ from tabee.views.findings import MOST_SHOWN, briefly, by_advice, folded_texts, f
 from tabee.views.privacy.policy import Policy
 from tabee.views.text import wrapped
 
-# Shares of the rows, from which a difference is called so.
+# The share of the rows from which each word describes a difference.
 STRONG, MODERATE = 0.25, 0.1
 _MOST_HISTOGRAMS = 24
 

@@ -162,8 +162,8 @@ def _marks(result: Summary) -> list[str]:
 
 def draw_map(axes: Axes, result: Summary, picture: Map, numbers: Sequence[int]) -> None:
     labels, xy = picture.labels(result.k), picture.unit_square()
-    own = cohort_colours(result, picture)
-    colours = np.where(np.isin(range(result.k), numbers), own, "#e3e5e9")
+    palette = cohort_colours(result, picture)
+    colours = np.where(np.isin(range(result.k), numbers), palette, "#e3e5e9")
     order = picture.order
     order = order[np.argsort(np.isin(labels[order], numbers), kind="stable")]
     size = float(np.clip(14_000 / len(xy), 5, 40))
@@ -173,7 +173,7 @@ def draw_map(axes: Axes, result: Summary, picture: Map, numbers: Sequence[int]) 
     axes.set_aspect("equal", anchor="N")
     caption = textwrap.fill(picture.caption(result.rows), 45)
     axes.text(0.5, -0.2, caption, ha="center", color=SOFT, size=8, in_layout=False)
-    _mark_cohorts(axes, xy, picture.anchors(result.k), _marks(result), own, numbers)
+    _mark_cohorts(axes, xy, picture.anchors(result.k), _marks(result), palette, numbers)
 
 
 def _mark_cohorts(
@@ -216,9 +216,9 @@ def _histogram(
     places = np.arange(len(drawing.bars)) + 0.5
     shares = [bar.cohort for bar in drawing.bars], [bar.table for bar in drawing.bars]
     bar, band = (axes.bar, axes.axvspan) if drawing.upright else (axes.barh, axes.axhspan)
-    for shift, own, colour, side in zip((-0.2, 0.2), shares, colours, sides, strict=True):
-        bar(places + shift, own, 0.4, color=colour, label=side)
-    for position in np.flatnonzero([own.in_rule for own in drawing.bars]):
+    for shift, heights, colour, side in zip((-0.2, 0.2), shares, colours, sides, strict=True):
+        bar(places + shift, heights, 0.4, color=colour, label=side)
+    for position in np.flatnonzero([drawn.in_rule for drawn in drawing.bars]):
         band(
             float(position), float(position + 1), color=colours[0], alpha=0.1, linewidth=0, zorder=0
         )
@@ -227,7 +227,7 @@ def _histogram(
         ticks = drawing.ticks
         axes.set_xlim(0, len(places))
     else:
-        ticks = [(p, wrap(own.label, 2.1, 8)) for p, own in zip(places, drawing.bars, strict=True)]
+        ticks = [(p, wrap(b.label, 2.1, 8)) for p, b in zip(places, drawing.bars, strict=True)]
         axes.set_ylim(len(places), 0)
     along.set_ticks([place for place, _ in ticks], [label for _, label in ticks], parse_math=False)
     across.set_major_formatter(lambda share, _: f"{100 * share:g}%")

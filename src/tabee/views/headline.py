@@ -66,10 +66,10 @@ def sentences(result: Summary) -> Iterator[str]:
 
 def _organisation(subject: str, result: Summary) -> str:
     first, *others = result.drivers
-    named = [_driver(first, " of its variance"), *(_driver(own) for own in others)]
+    named = [_driver(first, " of its variance"), *(_driver(driver) for driver in others)]
     shown = named if len(named) <= DRIVERS_NAMED else named[: DRIVERS_NAMED - 1]
     rest = [f"{len(named) - len(shown)} more columns"] if shown is not named else []
-    faint = sum(own.share for own in result.drivers) < MOSTLY_UNKNOWN
+    faint = sum(driver.share for driver in result.drivers) < MOSTLY_UNKNOWN
     return f"{subject} is {'only slightly ' if faint else ''}organised by {listing(shown + rest)}."
 
 

@@ -28,16 +28,16 @@ def script_data(mask: Mask, maps: Sequence[tuple[Map | None, Sequence[Summary]]]
     if not drawn:
         return dict(NO_MAPS)
     order, k, least = drawn[0][0].order, drawn[0][1][0].k, mask.policy.smallest_group
-    groups = [own.neighbourhoods(least) for own, _ in drawn]
-    named = named_levels(own for _, results in drawn for own in results)
-    size = sum(int(own.max()) + 1 for own in groups)
+    groups = [picture.neighbourhoods(least) for picture, _ in drawn]
+    named = named_levels(result for _, results in drawn for result in results)
+    size = sum(int(neighbourhoods.max()) + 1 for neighbourhoods in groups)
     columns = colourings(mask.card, k, named, size, len(PALETTE)) if len(order) >= least else []
     return {
         "maps": [
-            _map(picture, results, order, own, columns)
-            for (picture, results), own in zip(drawn, groups, strict=True)
+            _map(picture, results, order, neighbourhoods, columns)
+            for (picture, results), neighbourhoods in zip(drawn, groups, strict=True)
         ],
-        "columns": [(own.column, _legend(own)) for own in columns],
+        "columns": [(colouring.column, _legend(colouring)) for colouring in columns],
         "colours": {"levels": PALETTE, "rest": NEUTRAL, "missing": MISSING},
     }
 
@@ -47,9 +47,9 @@ def _map(
 ) -> dict[str, Any]:
     return {
         "xy": _packed(picture.unit_square()[order] * 65_535, "<u2"),
-        "partitions": {str(own.k): partition_data(picture, own, order) for own in results},
+        "partitions": {str(result.k): partition_data(picture, result, order) for result in results},
         "neighbourhoods": _packed(groups[order], "<u2"),
-        "classes": [_packed(own.classes(picture, groups), "u1") for own in columns],
+        "classes": [_packed(colouring.classes(picture, groups), "u1") for colouring in columns],
     }
 
 
@@ -61,7 +61,7 @@ def partition_data(picture: Map, result: Summary, order: Ints) -> dict[str, Any]
         "titles": [cohort.title for cohort in result.cohorts],
         "labels": [cohort.label for cohort in result.cohorts],
         "colours": cohort_colours(result, picture),
-        "anchors": [None if own is None else drawn_as[own] for own in picture.anchors(result.k)],
+        "anchors": [None if at is None else drawn_as[at] for at in picture.anchors(result.k)],
         "crowded": result.k > MOST_CARDS,
     }
 

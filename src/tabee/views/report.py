@@ -24,7 +24,7 @@ def ks_shown(result: Summary) -> list[int]:
 
 def page(mask: Mask, first: Sheet, others: Sequence[Summary]) -> Page:
     """A report that opens on the `first` sheet."""
-    sheets = [first, *(Sheet(own, first.picture) for own in others)]
+    sheets = [first, *(Sheet(summary, first.picture) for summary in others)]
     body = render("report.html", sheets=sheets, live=False, nested=False)
     data = points.script_data(mask, [(first.picture, [first.result, *others])])
     return Page(headline(first.result), body, data, mask.policy)

@@ -73,16 +73,16 @@ class Chip:
 def chips(cohort: Cohort) -> dict[str, Chip]:
     """The columns of a cohort's evidence, of its runners-up and of its rule."""
     found = {
-        own.column: Chip(own.column, own.title, own.strength, _named_levels(own))
-        for own in (*cohort.evidence, *cohort.runners_up(RUNNERS_UP))
+        e.column: Chip(e.column, e.title, e.strength, _named_levels(e))
+        for e in (*cohort.evidence, *cohort.runners_up(RUNNERS_UP))
     }
     rule = cohort.rule
-    for own in rule.conditions if rule else ():
-        name = own.predicate.conditions[0].column  # a word or a tag is a column of its own
-        title = column_title(name) if own.term is None else own.text
+    for condition in rule.conditions if rule else ():
+        name = condition.predicate.conditions[0].column  # a word or a tag is a column of its own
+        title = column_title(name) if condition.term is None else condition.text
         chip = found.setdefault(name, Chip(name, title, "in the rule", []))
-        if own.levels and own.term is None:
-            found[name] = replace(chip, levels=[*map(level_text, own.levels)])
+        if condition.levels and condition.term is None:
+            found[name] = replace(chip, levels=[*map(level_text, condition.levels)])
     return found
 
 
@@ -97,9 +97,9 @@ def named_levels(results: Iterable[Summary]) -> dict[str, set[str]]:
     named: dict[str, set[str]] = {}
     for result in results:
         targets = (cohort.target.column for cohort in result.cohorts if cohort.target)
-        for name in (*targets, *result.heat_map, *(own.column for own in result.drivers)):
+        for name in (*targets, *result.heat_map, *(driver.column for driver in result.drivers)):
             named.setdefault(name, set())
-        for chip in (own for cohort in result.cohorts for own in chips(cohort).values()):
+        for chip in (chip for cohort in result.cohorts for chip in chips(cohort).values()):
             named.setdefault(chip.column, set()).update(chip.levels)
     return named
 

@@ -58,8 +58,8 @@ def wrapped(text: str, indent: str = "") -> str:
 def _drivers(result: Summary) -> Iterable[str]:
     """A bar for each driver's share of the variance."""
     shown, rest = result.drivers[:_DRIVERS_SHOWN], result.drivers[_DRIVERS_SHOWN:]
-    bars = [(column_title(own.column), own.share) for own in shown]
-    bars += [(f"{len(rest)} more", sum(own.share for own in rest))] if rest else []
+    bars = [(column_title(driver.column), driver.share) for driver in shown]
+    bars += [(f"{len(rest)} more", sum(driver.share for driver in rest))] if rest else []
     bars.append(("no column", max(1 - sum(share for _, share in bars), 0)))
     margin = max(len(name) for name, _ in bars)
     for number, (name, share) in enumerate(bars, 1):

@@ -83,13 +83,13 @@ def _likeness(data: ComparisonFacts) -> Iterator[str]:
 
 def _subgroups(data: ComparisonFacts) -> Iterator[str]:
     """The clearest rule of the model that most often disagrees with another on some rows."""
-    rules = {pair: own.rule for pair, own in data.agreement.items() if own.rule}
+    rules = {pair: agreement.rule for pair, agreement in data.agreement.items() if agreement.rule}
     if not rules:
         return
     (odd, _), *_ = Counter(name for pair in rules for name in pair[::-1]).most_common()
-    own = {a if b == odd else b: rule for (a, b), rule in rules.items() if odd in (a, b)}
-    best = max(own.values(), key=lambda rule: rule.held_out_f1)
-    others = [name for name, rule in own.items() if rule.columns[0] == best.columns[0]]
+    by_other = {a if b == odd else b: rule for (a, b), rule in rules.items() if odd in (a, b)}
+    best = max(by_other.values(), key=lambda rule: rule.held_out_f1)
+    others = [name for name, rule in by_other.items() if rule.columns[0] == best.columns[0]]
     yield (
         f"The rows where {best} ({percent(best.support)} of all) have other neighbours in {odd} "
         f"than in {listing(others, 3)}: {subgroup_figures(best)}."
@@ -112,12 +112,15 @@ def _organisation(data: ComparisonFacts) -> Iterator[str]:
     models: dict[frozenset[str], list[str]] = {}
     orders: dict[frozenset[str], list[str]] = {}
     by_key: dict[str, list[str]] = {}
-    for name, own in data.summaries.items():
-        if not own.drivers and own.entity and own.is_lookup:
-            by_key.setdefault(own.entity, []).append(name)
+    for name, summary in data.summaries.items():
+        if not summary.drivers and summary.entity and summary.is_lookup:
+            by_key.setdefault(summary.entity, []).append(name)
             continue
-        drivers = [*own.drivers[:1], *(d for d in own.drivers[1:] if d.share >= LEAST_DRIVER)]
-        # Which of two twins leads is chance, and must not read as a difference between models.
+        drivers = [
+            *summary.drivers[:1],
+            *(d for d in summary.drivers[1:] if d.share >= LEAST_DRIVER),
+        ]
+        # Which of two equivalent columns leads is chance, and no difference between the models.
         columns = [
             next((c for c in (d.column, *d.twins) if c in named), d.column)
             for d in drivers[:COLUMNS_NAMED]
@@ -168,15 +171,17 @@ def _organised_by(
 
 
 def _losses(data: ComparisonFacts, families: Sequence[Sequence[str]]) -> Iterator[str]:
-    best = {column: max(own[column] for own in data.coverage.values()) for column in data.columns}
+    best = {column: max(held[column] for held in data.coverage.values()) for column in data.columns}
     losses = []
     for family in families:
-        own = data.coverage[family[0]]
-        if lost := [c for c in best if own[c] < POORLY_RECOVERED and best[c] - own[c] >= LARGE_GAP]:
-            losses.append((f"{_all(family)} {'lose' if family[1:] else 'loses'}", lost, own))
+        held = data.coverage[family[0]]
+        if lost := [
+            c for c in best if held[c] < POORLY_RECOVERED and best[c] - held[c] >= LARGE_GAP
+        ]:
+            losses.append((f"{_all(family)} {'lose' if family[1:] else 'loses'}", lost, held))
     if len(losses) < MOST_SENTENCES:
-        for loses, lost, own in losses:
-            figures = [f"{column_title(c)} ({own[c]:.2f} against {best[c]:.2f})" for c in lost]
+        for loses, lost, held in losses:
+            figures = [f"{column_title(c)} ({held[c]:.2f} against {best[c]:.2f})" for c in lost]
             yield f"{loses} {listing(figures, 3)}, which another model keeps recoverable."
         return
     clauses = [f"{loses} {listing([*map(column_title, lost)], 1)}" for loses, lost, _ in losses]

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 LETTERS = re.compile(r"[^\W\d_]+")
-# The locales that list a well-known name, and one that is a name before it is a word.
+# How many locales must list a name for it to be well known, and for it to outrank a word.
 WELL_KNOWN, FAMOUS = 3, 9
 
 
@@ -64,8 +64,8 @@ def lexicon() -> Lexicon:
     family: Counter[str] = Counter()
     for locale in pkgutil.iter_modules(person.__path__):
         lists = vars(importlib.import_module(f"{person.__name__}.{locale.name}").Provider)
-        given.update(_words([own for name, own in lists.items() if name.startswith("first_")]))
-        family.update(_words([own for name, own in lists.items() if name.startswith("last_")]))
+        given.update(_words([names for name, names in lists.items() if name.startswith("first_")]))
+        family.update(_words([names for name, names in lists.items() if name.startswith("last_")]))
     for lists in _mimesis("*/person"):
         given.update(_words(lists.get("names")))
         family.update(_words(lists.get("surnames")))
@@ -100,14 +100,14 @@ def namesakes() -> set[str]:
 
     places = {place.removesuffix("市") for place in _places("*")}  # "city"
     # Many short words in these languages start with a character that is a family name too.
-    texts = (own for locale in ("zh", "ja", "ko") for own in _mimesis(f"{locale}/text"))
-    words = [[own["words"], own["color"]] for own in texts]
+    texts = (data for locale in ("zh", "ja", "ko") for data in _mimesis(f"{locale}/text"))
+    words = [[data["words"], data["color"]] for data in texts]
     return places | _phrases([AUTO_MANUFACTURERS, PROGRAMMING_LANGS, words])
 
 
 def _places(locale: str) -> set[str]:
     files = _mimesis(f"{locale}/address")
-    return _phrases([own.get(kind) for own in files for kind in ("city", "state", "country")])
+    return _phrases([data.get(kind) for data in files for kind in ("city", "state", "country")])
 
 
 def _phrases(nested: object) -> set[str]:
@@ -122,7 +122,7 @@ def _words(nested: object) -> set[str]:
 def _texts(nested: object) -> Iterator[str]:
     """The texts in lists and dictionaries. A dictionary holds lists, or else texts' weights."""
     if isinstance(nested, Mapping):
-        nested = [key if isinstance(own, int | float) else own for key, own in nested.items()]
+        nested = [key if isinstance(item, int | float) else item for key, item in nested.items()]
     if isinstance(nested, list | tuple):
-        for own in nested:
-            yield from [own] if isinstance(own, str) else _texts(own)
+        for item in nested:
+            yield from [item] if isinstance(item, str) else _texts(item)

@@ -1,9 +1,9 @@
-"""Results with stand-ins in their data, so that whatever words them says only what it may."""
+"""Results with hidden values replaced by stand-ins, so that no view can leak them."""
 
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -24,8 +24,6 @@ from tabee.rules.predicates import And, Between, OneOf, Or, Predicate
 from tabee.stats.arrays import Array, Ints
 from tabee.stats.bins import RARE_LEVEL_ROWS, Level, Levels
 from tabee.views.privacy.policy import HIDDEN, Policy
-
-AnyFilter = TypeVar("AnyFilter", bound=Filter)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +59,11 @@ class Mask:
         if model.grouping and isinstance(model.grouping.bins, Levels):
             names = self.policy.stand_ins(model.grouping.reading, model.grouping.bins.levels)
         parent = model.parent and self.label(model.parent)
-        for name in (name for own in model.partitions for name in own.names if not parent):
+        for name in (name for p in model.partitions for name in p.names if not parent):
             self.labels[level_text(name)] = level_text(names.get(name, name))
         partitions = tuple(
-            replace(own, names=tuple(names.get(name, name) for name in own.names))
-            for own in model.partitions
+            replace(partition, names=tuple(names.get(name, name) for name in partition.names))
+            for partition in model.partitions
         )
         notes = tuple(map(self.text, model.notes))
         return replace(
@@ -73,22 +71,23 @@ class Mask:
             model=replace(model, schema=schema, partitions=partitions, parent=parent, notes=notes),
             whole=f"cohort {parent}" if parent else self.original.whole,
             tables=[
-                replace(own, counts=own.counts[:, order], totals=own.totals[order])
-                for own, order in zip(self.original.tables, orders, strict=True)
+                replace(table, counts=table.counts[:, order], totals=table.totals[order])
+                for table, order in zip(self.original.tables, orders, strict=True)
             ],
             bin_orders=orders,
             _evidence={},
         )
 
     def summary(self, card: Scorecard, k: int, options: Options, described: Description) -> Summary:
-        """That of a `card` which differs from the original at most in its choice of columns."""
+        """The masked summary of a `card`, which may differ from the original in its choices."""
         masked = replace(self.card, options=card.options, choices=card.choices)
         rules = [
-            own and replace(own, predicate=self.predicate(own.predicate)) for own in described.rules
+            rule and replace(rule, predicate=self.predicate(rule.predicate))
+            for rule in described.rules
         ]
         target, key = card.model.schema.target, Reading(str(card.model.entity), "category")
         exact = target and not self.policy.hides(target.name)
-        members = [self._levels(key, own) for own in described.members if self.policy.row_level]
+        members = [self._levels(key, keys) for keys in described.members if self.policy.row_level]
         shown = replace(
             described,
             rules=tuple(rules),
@@ -112,7 +111,7 @@ class Mask:
 
     def label(self, label: str) -> str:
         """A cohort's label. A saved drill-down has no other trace of what named its parent."""
-        known = [own for own in self.labels if f"{label}.".startswith(f"{own}.")]
+        known = [outer for outer in self.labels if f"{label}.".startswith(f"{outer}.")]
         if root := max(known, key=len, default=None):
             return self.labels[root] + label.removeprefix(root)
         is_plain = self.policy.quotes_rows or re.fullmatch(r"\d\d?(\.\d\d?)*", label)
@@ -154,7 +153,7 @@ class Mask:
                 return replace(predicate, levels=tuple(levels[i] for i in order))
         return predicate
 
-    def rule(self, rule: AnyFilter) -> AnyFilter:
+    def rule[AnyFilter: Filter](self, rule: AnyFilter) -> AnyFilter:
         predicate = self.predicate(rule.predicate)
         if isinstance(rule, Rule):
             conditions = tuple(map(self.rule, rule.conditions))
@@ -169,7 +168,7 @@ class Mask:
             finding,
             message=self.text(finding.message),
             advice=self.text(finding.advice),
-            picture=tuple(replace(own, label=self.text(own.label)) for own in finding.picture),
+            picture=tuple(replace(bar, label=self.text(bar.label)) for bar in finding.picture),
             rule=finding.rule and self.rule(finding.rule),
             cause=finding.cause and self.finding(finding.cause),
         )
@@ -190,7 +189,7 @@ class Mask:
                 return str(Bin(masked, order.tolist().index(code)))
             case Where(predicate, rows) if rows < self.policy.smallest_group:
                 names = dict.fromkeys(
-                    column_title(own.reading.origin) for own in predicate.conditions
+                    column_title(leaf.reading.origin) for leaf in predicate.conditions
                 )
                 return f"[a condition on {listing([*names])}]"
             case Where(predicate):
@@ -210,7 +209,7 @@ class Mask:
     def _levels(self, reading: Reading, levels: tuple[Level, ...]) -> tuple[Level, ...]:
         if not (hidden := self.policy.stand_ins(reading, levels)):
             return levels
-        return tuple(hidden.get(own) or _as_text(reading, own) for own in levels)
+        return tuple(hidden.get(level) or _as_text(reading, level) for level in levels)
 
     def _edges(self, reading: Reading, edges: Array) -> Array:
         """If any is hidden, all become text."""

@@ -92,15 +92,15 @@ class Policy:
         # What a drill-down finds must not change the rest of its page halfway through.
         verdicts = deepcopy(self.verdicts) if self.rows else self.verdicts
         bands = frozenset(name for name in rows if signs.are_bands([*map(_text, rows[name])]))
-        own = replace(self, rows=rows, bands=bands, verdicts=verdicts)
+        policy = replace(self, rows=rows, bands=bands, verdicts=verdicts)
         if not self.row_level:
-            own._judge_words(survey)
-            own._judge_columns()
-        for name in filter(own._hides_twins, rows):
+            policy._judge_words(survey)
+            policy._judge_columns()
+        for name in filter(policy._hides_twins, rows):
             for twin in survey.one_to_one(name):
-                if not own._is_hidden_itself(own.verdicts.twins.get(twin)):
-                    own.verdicts.twins[twin] = name
-        return own
+                if not policy._is_hidden_itself(policy.verdicts.twins.get(twin)):
+                    policy.verdicts.twins[twin] = name
+        return policy
 
     def _begin(self, survey: Survey, saved: Verdicts) -> None:
         for name, chosen in (("reveal", self.reveal), ("hide", self.hide)):
@@ -113,10 +113,10 @@ class Policy:
                     )
         self.verdicts.personal |= saved.personal
         self.verdicts.twins |= saved.twins
-        self.verdicts.words |= {name: dict(own) for name, own in saved.words.items()}
-        # No page holds these, so a reader cannot work out the order in which ties are numbered.
+        self.verdicts.words |= {name: dict(kinds) for name, kinds in saved.words.items()}
+        # Ties between stand-ins are broken by a hash of data that is on no page.
         geometry = survey.card.model.geometry
-        unseen = [own.counts for own in survey.card.tables] + [geometry.means if geometry else 0]
+        unseen = [t.counts for t in survey.card.tables] + [geometry.means if geometry else 0]
         self._secret[:] = hashlib.sha256(np.hstack([*map(np.ravel, unseen)]).tobytes()).digest()
 
     def _judge_words(self, survey: Survey) -> None:
@@ -138,7 +138,7 @@ class Policy:
         return self._asked.get(name, personal) if name else False
 
     def _hides_twins(self, name: str) -> bool:
-        """A key that is on no page, such as a product's, need not be a person's."""
+        """Whether columns that go one to one with this one are hidden. An unshown key is exempt."""
         is_opaque = self.verdicts.personal.get(name) == "key" and not names_a_person(name)
         return self._is_hidden_itself(name) and (
             name in {*self.columns, *self._asked} or not is_opaque

@@ -97,10 +97,10 @@ class Sign(NamedTuple):
 def sure_signs(text: str) -> tuple[Sign, ...]:
     """The parts of a text that point at a person, as `plain` text."""
     text = plain(text)
-    found = [Sign(kind, own[0]) for kind, pattern in _PATTERNS for own in pattern.finditer(text)]
+    found = [Sign(kind, hit[0]) for kind, pattern in _PATTERNS for hit in pattern.finditer(text)]
     # "30 Day Pass" has a street's form, so a short number before everyday words is only a hint.
-    streets = (own for own in _streets(text) if re.match(r"\d{3}", own) or _has_name(own))
-    return (*found, *(Sign("address", own) for own in streets), *_numbers(text), *_names(text))
+    streets = (s for s in _streets(text) if re.match(r"\d{3}", s) or _has_name(s))
+    return (*found, *(Sign("address", s) for s in streets), *_numbers(text), *_names(text))
 
 
 def is_name(word: str) -> bool:
@@ -119,7 +119,7 @@ def word_kind(word: str, texts: Sequence[str]) -> Kind | None:
     for text in map(plain, texts):
         if found := finder.search(text):
             around = text[max(found.start() - SURROUNDINGS, 0) : found.end() + SURROUNDINGS]
-            signs = [own.kind for own in sure_signs(around) if finder.search(own.text)]
+            signs = [sign.kind for sign in sure_signs(around) if finder.search(sign.text)]
             usual = max(lexicon().given[word], lexicon().family[word]) >= WELL_KNOWN
             if signs or (is_name(word) and (usual or found[0][0].isupper())):
                 kinds[signs[0] if signs else "name"] += 1
@@ -139,7 +139,7 @@ def column_kind(name: str, values: Sequence[str], *, whole: bool = False) -> Kin
     kinds, against = Counter[Kind](), 0.0
     for text in map(plain, values):
         signs = sure_signs(text)
-        if signs and (not whole or 2 * sum(len(own.text) for own in signs) > len(text)):
+        if signs and (not whole or 2 * sum(len(sign.text) for sign in signs) > len(text)):
             kinds[signs[0].kind] += 1
         elif (many or of_people) and _is_serial(text):
             kinds["key"] += 1
@@ -155,13 +155,13 @@ def column_kind(name: str, values: Sequence[str], *, whole: bool = False) -> Kin
 
 def are_bands(values: Sequence[str]) -> bool:
     """Whether the only long numbers are ranges that join up, as 0-12570 and 12571-50270 do."""
-    ranges = {own: found for own in values if (found := _BAND.fullmatch(plain(own)))}
+    ranges = {value: found for value in values if (found := _BAND.fullmatch(plain(value)))}
     lows, highs = ({int(found[end]) for found in ranges.values()} for end in (1, 2))
     joined = (
         {int(low), int(low) - 1} & highs or {int(high), int(high) + 1} & lows
         for low, high in (found.groups() for found in ranges.values())
     )
-    others = (own for own in values if own not in ranges)
+    others = (value for value in values if value not in ranges)
     return len(ranges) > 1 and all(joined) and not any(map(sure_signs, others))
 
 
@@ -227,12 +227,12 @@ def _is_everyday(word: str) -> bool:
 
 
 def _names(text: str) -> Iterator[Sign]:
-    yield from (Sign("name", own[0]) for own in _TITLED.finditer(text))
-    for own in _INITIAL.finditer(text):
-        word = (own[2] or own[3]).lower()
+    yield from (Sign("name", match[0]) for match in _TITLED.finditer(text))
+    for match in _INITIAL.finditer(text):
+        word = (match[2] or match[3]).lower()
         if is_name(word) or lexicon().family[word] >= FAMOUS:
-            yield Sign("name", own[0])
-    words = [own for own in _NAME_PART.finditer(text) if len(own[0]) > 1]
+            yield Sign("name", match[0])
+    words = [match for match in _NAME_PART.finditer(text) if len(match[0]) > 1]
     for first, second in pairwise(words):
         is_person = _is_person(first[1], text[first.end() : second.start()], second[1])
         if is_person and f"{first[1]} {second[1]}".lower() not in namesakes():
@@ -281,13 +281,13 @@ def _numbers(text: str) -> Iterator[Sign]:
         return
     import phonenumbers
 
-    text = _BAND.sub(lambda own: "" if _is_band(*own.groups()) else own[0], _DATE.sub("", text))
+    text = _BAND.sub(lambda hit: "" if _is_band(*hit.groups()) else hit[0], _DATE.sub("", text))
     text = _AMOUNT.sub("", text)
     # The usual lengths: these two countries have 7 or 10 digits, and 8. "+" marks any country's.
     for region in ("US", "DK"):
-        for own in phonenumbers.PhoneNumberMatcher(text, region, phonenumbers.Leniency.POSSIBLE):
-            if not own.raw_string.isdecimal():
-                yield Sign("phone", own.raw_string)
+        for match in phonenumbers.PhoneNumberMatcher(text, region, phonenumbers.Leniency.POSSIBLE):
+            if not match.raw_string.isdecimal():
+                yield Sign("phone", match.raw_string)
     for run in _DIGITS.findall(text):
         if re.sub(r"\D", "", run).strip("09")[5:] and sum(map(str.isdecimal, run)) > 7:
             yield Sign("number", run)

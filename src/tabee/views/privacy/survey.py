@@ -33,7 +33,7 @@ class Survey:
     @cached_property
     def columns(self) -> list[tuple[Column, Floats]]:
         """Each column that a page can spell, with the rows in each of its bins."""
-        model, totals = self.card.model, (own.totals for own in self.card.tables)
+        model, totals = self.card.model, (table.totals for table in self.card.tables)
         columns = [*zip(model.schema.with_target, totals, strict=True)]
         if model.grouping:
             columns.append((model.grouping, self.card.sizes(model.partitions[0].k).astype(float)))
@@ -44,7 +44,7 @@ class Survey:
         """For each name that a user may give a column by, the column as a page knows it."""
         names = {name: name for name in (*self.card.model.schema.skipped, *self._other_readings)}
         readings = (column.reading for column, _ in self.columns)
-        return names | {name: own.origin for own in readings for name in (*own.sources, own.origin)}
+        return names | {name: r.origin for r in readings for name in (*r.sources, r.origin)}
 
     def census(self) -> Iterator[tuple[str, Counter[Any]]]:
         """For each column, at least how many rows have each level, tag, word or single number."""
@@ -67,7 +67,7 @@ class Survey:
     def words(self) -> Iterator[tuple[Reading, list[str]]]:
         """Each word that explains, with a sample of the texts that hold it, if any are at hand."""
         readings = [column.reading for column, _ in self.columns if column.reading.split == WORDS]
-        readable = [own for own in readings if self._has(own)]
+        readable = [reading for reading in readings if self._has(reading)]
         cells = with_flags(self.cells, readable)
         for reading in readings:
             if not self._has(reading):
@@ -95,7 +95,7 @@ class Survey:
 
     @cached_property
     def _ranges(self) -> dict[str, Ranges]:
-        return {own.name: own.bins for own, _ in self.columns if isinstance(own.bins, Ranges)}
+        return {c.name: c.bins for c, _ in self.columns if isinstance(c.bins, Ranges)}
 
     @cached_property
     def _other_readings(self) -> dict[str, Reading]:
@@ -109,9 +109,9 @@ class Survey:
     @cached_property
     def _coded_cells(self) -> dict[str, tuple[Ints, list[Any]]]:
         """Each row's position among a column's distinct values, or -1 if missing; and those."""
-        own = {c.name: c.reading for c, _ in self.columns if c.reading.term is None}
+        explaining = {c.name: c.reading for c, _ in self.columns if c.reading.term is None}
         coded = {}
-        for name, reading in (self._other_readings | own).items():
+        for name, reading in (self._other_readings | explaining).items():
             if not self._has(reading):
                 continue
             cells = decoded(reading.read(self.cells)).dictionary_encode()
@@ -132,11 +132,11 @@ class Survey:
             return {name: codes for name, (codes, _) in self._coded_cells.items()}
         model, codes = self.card.model, {}
         columns = (*model.schema.with_target, model.grouping)
-        for column, own in zip(columns, (*self.sample.codes, self.sample.labels[0]), strict=True):
+        for column, coded in zip(columns, (*self.sample.codes, self.sample.labels[0]), strict=True):
             if column and column.reading.text is None:
                 bins = column.bins
                 single = range(bins.other) if isinstance(bins, Levels) else _single_values(bins)
-                codes[column.name] = np.where(np.isin(own, single), own.astype(np.int64), -1)
+                codes[column.name] = np.where(np.isin(coded, single), coded.astype(np.int64), -1)
         return codes
 
 
