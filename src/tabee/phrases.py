@@ -49,4 +49,4 @@ def listed(items: Sequence[object], most: int = 5, total: int | None = None) -> 
 
 def separated(parts: Sequence[object], separator: str) -> Phrase:
     """As `separator.join`, but the parts are remembered."""
-    return Phrase(*[own for part in parts for own in (separator, part)][1:])
+    return Phrase(*[piece for part in parts for piece in (separator, part)][1:])

@@ -60,7 +60,7 @@ def check_output(name: Any, inputs: Iterable[Any]) -> Path:
 def _is_read_from(path: Path, source: Path) -> bool:
     """Whether reading `source`, a file, folder or glob, would read `path` once that exists."""
     if not is_glob(source):
-        places = (own for own in (path, *path.parents) if own.exists())
+        places = (place for place in (path, *path.parents) if place.exists())
         exists = os.path.exists(source)  # noqa: PTH110 (Path raises for a long list of columns)
         return exists and any(map(source.samefile, places))  # not by name: there are links
     base = next(folder for folder in source.parents if not is_glob(folder))
