@@ -134,7 +134,7 @@ def _equal_frequency(values: Array, counts: Ints, bins: int) -> list[Any]:
 def _far_edges(seen: Array, edges: list[Any], alone: Array) -> list[Any]:
     """Edges that keep a small, far group, such as a code of -999, out of its neighbours' bin.
 
-    It lies beyond a gap that is wider than all the values on the other side.
+    Such a group lies beyond a gap that is wider than the range of the values on the other side.
     """
     halves = _comparable(seen).astype(float) / 2  # their differences cannot overflow
     gaps, below = np.diff(halves), np.arange(1, len(seen))
@@ -165,7 +165,7 @@ def _comparable(values: Array) -> Array:
 
 
 def _equally_precise(values: Array, edges: Array) -> tuple[Array, Array]:
-    """0.7 is the same number in float32 and in float64."""
+    """Compare mixed float32 and float64 in float32, so that 0.7 equals 0.7."""
     if {values.dtype.char, edges.dtype.char} != {"f", "d"}:
         return values, edges
     with np.errstate(over="ignore"):

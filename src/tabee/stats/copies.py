@@ -51,10 +51,10 @@ def typical_distance(points: Floats) -> float:
 
 
 def _tolerance(line: Floats, gaps: Floats) -> float:
-    """The largest that joins only points that are far nearer still, as no continuum has them."""
+    """The largest tolerance whose clusters are much tighter than it, unlike a continuum's."""
     for tolerance in TOLERANCES:
         starts = gaps > tolerance
-        # Many exact copies would hide a few loose joins, so they have no say.
+        # Many exact copies would hide a few loose joins, so they are left out of the spread.
         joined, heads = np.flatnonzero(~starts & (gaps > EXACT * tolerance)), np.flatnonzero(starts)
         spread = squared_norms(line[joined] - line[heads[starts.cumsum()[joined] - 1]]).sum()
         is_tight = spread <= len(joined) * (TIGHT * tolerance) ** 2

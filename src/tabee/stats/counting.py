@@ -65,13 +65,13 @@ def _merged(groups: Iterator[Cells], most: int) -> list[Cells]:
     """
     merged = [next(groups)]
     for cells, memberships in groups:
-        earlier, theirs = merged[-1]
-        if len(theirs) * len(memberships) <= 64 * most:
+        earlier, cohorts = merged[-1]
+        if len(cohorts) * len(memberships) <= 64 * most:
             pairs = earlier * np.int32(len(memberships)) + cells
-            used, renumbered = _occupied(pairs, len(theirs) * len(memberships))
+            used, renumbered = _occupied(pairs, len(cohorts) * len(memberships))
             if len(used) <= most:
                 first, second = np.divmod(used, len(memberships))
-                merged[-1] = renumbered, np.hstack([theirs[first], memberships[second]])
+                merged[-1] = (renumbered, np.hstack([cohorts[first], memberships[second]]))
                 continue
         merged.append((cells, memberships))
     return merged

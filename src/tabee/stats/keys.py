@@ -6,7 +6,7 @@ from tabee.stats.arrays import Floats, Ints, squared_norms
 from tabee.stats.significance import SMALL_SAMPLE
 from tabee.stats.steps import SHORT_SHARE
 
-PAIRS_PER_VALUE = 8  # so that no common value, such as zero, speaks for the column
+PAIRS_PER_VALUE = 8  # so that no common value, such as zero, dominates the estimate
 LEAST_TIE = 0.1
 SURE = 4.0  # standard errors; every many-valued column of a wide table gets this test
 
@@ -18,9 +18,8 @@ def tie(codes: Ints, points: Floats) -> float:
     points smoothly ties nothing, however strongly it acts. A code of -1 is missing.
     """
     rng = np.random.default_rng(0)
-    rows = rng.permutation(
-        np.flatnonzero(codes >= 0)
-    )  # neighbours in the table may be alike anyway
+    # Shuffled, because neighbours in the table may be alike anyway.
+    rows = rng.permutation(np.flatnonzero(codes >= 0))
     rows, sizes = rows[np.argsort(codes[rows], kind="stable")], np.bincount(codes[rows])
     sizes = sizes[sizes > 0]
     starts, value = sizes.cumsum() - sizes, np.repeat(np.arange(len(sizes)), sizes)
@@ -31,8 +30,8 @@ def tie(codes: Ints, points: Floats) -> float:
     lower = value[places] - 1
     partners = rows[places - 1], rows[starts[lower] + rank[places] % sizes[lower]]
     same, next_value, random = (
-        squared_norms(points[rows[places]] - points[own])
-        for own in (*partners, rng.choice(rows, len(places)))
+        squared_norms(points[rows[places]] - points[partner])
+        for partner in (*partners, rng.choice(rows, len(places)))
     )
     longest = np.quantile(random, SHORT_SHARE) or 1  # so that no outlier decides
     gains = next_value.clip(max=longest) - same.clip(max=longest)

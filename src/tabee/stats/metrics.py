@@ -65,12 +65,12 @@ def sufficiency(counts: Floats, totals: Floats) -> Floats:
 def diversity(distances: Floats, members: Bools | Ints) -> Floats:
     """The diversity of each set in `members` (sets, m) of explanations that share one column.
 
-    Over all orders, a member's r-th nearest fellow is its nearest earlier one with chance
+    Over all orders, a member's r-th nearest neighbour is its nearest predecessor with chance
     1 / (r (r + 1)), so no order has to be listed. `distances` has shape (m, m).
     """
     fellows = np.argsort(distances - 2 * np.eye(len(distances)), axis=1, kind="stable")[:, 1:]
     columns = np.ascontiguousarray(members.T, np.int8)
-    present = columns[fellows.T]  # (rank among all fellows, member, set)
+    present = columns[fellows.T]  # (rank among all neighbours, member, set)
     ranks = np.cumsum(present, axis=0, dtype=np.int8)
     chances = np.array([0, *(1 / (r * (r + 1)) for r in range(1, len(distances)))])
     terms = chances.take(ranks * (present & columns))

@@ -1,4 +1,4 @@
-"""How well values can be recovered from points, on rows that the probe has not seen."""
+"""How well a column can be predicted from the points, on held-out rows."""
 
 import numpy as np
 
@@ -77,7 +77,7 @@ class Probe:
         return float(max(0.5, *areas))
 
     def _predictions(self, centred: Floats) -> list[Floats]:
-        """What each probe makes of the queried rows, from the values of other units."""
+        """Each probe's leave-one-unit-out predictions for the queried rows."""
         rows = len(centred)
         basis = self._basis[self._queries]
         fitted = self._basis.T @ centred
@@ -97,20 +97,20 @@ class Probe:
             return leverage * centred[self._queries]
         labels, basis = self._units.labels, self._basis[self._queries] * shrink
         members = csr_array((np.ones(len(labels), np.float32), (labels, np.arange(len(labels)))))
-        own = labels[self._queries]
+        query_units = labels[self._queries]
         return np.column_stack(
             [
-                np.einsum("ij,ij->i", basis, (members.multiply(values) @ self._basis)[own])
+                np.einsum("ij,ij->i", basis, (members.multiply(values) @ self._basis)[query_units])
                 for values in centred.T
             ]
         )
 
 
 def recover_by_level(points: Floats, levels: Ints) -> float:
-    """How well the points give their level's mean point, which is taken from its other rows.
+    """How well each point predicts the leave-one-out mean of its level.
 
     No probe can name one of a thousand levels from a few rows of each. This asks instead whether
-    rows of one level get like vectors. The points' axes must be uncorrelated, as principal
+    one level's rows get similar vectors. The points' axes must be uncorrelated, as principal
     components are. The result is an R², and chance gives 0.
     """
     sizes = np.bincount(levels)
@@ -118,12 +118,12 @@ def recover_by_level(points: Floats, levels: Ints) -> float:
     if 2 * paired.sum() <= len(levels):
         return 0.0
     points = points - points.mean(axis=0)
-    own, others = points[paired], group_sums(points, levels, len(sizes))[levels[paired]]
-    means = (others - own) / (sizes[levels[paired], None] - 1)
-    slopes = np.maximum((own * means).sum(axis=0), 0) / np.maximum(
-        np.square(own).sum(axis=0), 1e-30
+    members, level_sums = points[paired], group_sums(points, levels, len(sizes))[levels[paired]]
+    means = (level_sums - members) / (sizes[levels[paired], None] - 1)
+    slopes = np.maximum((members * means).sum(axis=0), 0) / np.maximum(
+        np.square(members).sum(axis=0), 1e-30
     )
-    return _squared_correlation(means, own * slopes, Units.separate(len(own)))
+    return _squared_correlation(means, members * slopes, Units.separate(len(members)))
 
 
 def _squared_correlation(truth: Floats, guess: Floats, units: Units) -> float:
@@ -160,14 +160,14 @@ def association(codes: Ints, target: Ints) -> float:
     for a column that decides the target.
     """
     rows = len(codes)
-    _, own = np.unique(codes, return_inverse=True)
-    _, theirs = np.unique(target, return_inverse=True)
-    ours, others, joint = (_entropy(c) for c in (own, theirs, own * (theirs.max() + 1) + theirs))
-    shuffled = own[np.random.default_rng(0).permutation(rows)] * (theirs.max() + 1) + theirs
-    by_chance = ours + others - _entropy(shuffled)
+    _, x = np.unique(codes, return_inverse=True)
+    _, y = np.unique(target, return_inverse=True)
+    h_x, h_y, joint = (_entropy(c) for c in (x, y, x * (y.max() + 1) + y))
+    shuffled = x[np.random.default_rng(0).permutation(rows)] * (y.max() + 1) + y
+    by_chance = h_x + h_y - _entropy(shuffled)
     margin = 2 * np.sqrt(max(by_chance, 0) / rows)
-    information = max(ours + others - joint - by_chance - margin, 0)
-    return float(abs(np.expm1(-2 * information) / np.expm1(-2 * others))) if others else 0.0
+    information = max(h_x + h_y - joint - by_chance - margin, 0)
+    return float(abs(np.expm1(-2 * information) / np.expm1(-2 * h_y))) if h_y else 0.0
 
 
 def _entropy(codes: Ints) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 
 from tabee.stats.arrays import Ints
 
-# Rows from which a share has a standard error of at most 2.2, 1.1 and 0.8 points.
+# Sample sizes at which a proportion has a standard error of at most 2.2, 1.1 and 0.8 points.
 ROUGH_ROWS, FAIR_ROWS, FINE_ROWS = 512, 2048, 4096
 
 

@@ -1,4 +1,4 @@
-"""Rows in order: slow change is not evidence, but change at the same rows is."""
+"""Serial correlation: find the columns whose link to the vectors may be a spurious regression."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -16,9 +16,9 @@ from tabee.stats.steps import ColumnSteps, shortened
 
 DIMENSIONS = 8  # principal components, in which the classes of a sorted table are sought
 LEAST_CORRELATION = 0.1  # between neighbours; less inflates a test statistic by under a quarter
-ALPHA = 0.005  # that any unrelated column is cleared, in each of the three tests of its steps
-FEWEST_BLOCKS = 4  # so few pass no test, and still make folds
-MOST_CLASSES = 12  # more level stretches than this are blocks, not the classes of a sorted table
+ALPHA = 0.005  # the chance of clearing any unrelated column, in each of three tests of its steps
+FEWEST_BLOCKS = 4  # too few to pass any test, but enough for cross-validation
+MOST_CLASSES = 12  # more flat segments than this are blocks, not the classes of a sorted table
 MOST_BLOCKS = 64  # with more, there are enough steps between them for the test of steps
 FEWEST_CLASS_ROWS = 10  # on average; fewer could be cut from any series
 JUMP = 0.8  # the share of the way between two classes that is made in one step
@@ -28,9 +28,9 @@ _BLOCK_COLUMNS = 128
 
 
 def is_serial(points: Floats, bias: float = 0) -> bool:
-    """Whether neighbouring rows are more alike than others. The points must be centred.
+    """Whether the centred points have a significant lag-1 autocorrelation.
 
-    `bias` is what was taken from their correlation, as by subtracting the means of runs.
+    `bias` is how far the estimate is known to be too low, as after subtracting group means.
     """
     total = float(np.vdot(points, points))
     least = max(LEAST_CORRELATION, LEAST_Z / np.sqrt(len(points) * min(points.shape[1], 4)))
@@ -62,13 +62,13 @@ def slow_columns(points: Floats, covariates: Sequence[Covariate]) -> tuple[str, 
         [c.select(rows) for c in slow],
     )
     if not (slow and is_serial(some)):  # sorting would still show on these few rows
-        return tuple(own.name for own in slow)
+        return tuple(column.name for column in slow)
     classes = functools.cache(lambda: _classes(some, keys))
-    return tuple(own.name for own in slow if not _follows_sorting(some, own, classes))
+    return tuple(column.name for column in slow if not _follows_sorting(some, column, classes))
 
 
 def block_length(points: Floats) -> int:
-    """How many neighbouring rows to take as one: twice the lag at which they stop being alike."""
+    """How many consecutive rows make one unit: twice the lag at which autocorrelation dies out."""
     lag, total = 1, np.vdot(points, points)
     while lag < len(points) and np.vdot(points[lag:], points[:-lag]) > LEAST_CORRELATION * total:
         lag *= 2
@@ -103,7 +103,10 @@ def _changes_slowly(codes: Ints) -> bool:
 
 
 def _sorts_the_rows(covariate: Covariate, points: Floats) -> bool:
-    """A slow series may only rise too. But then its steps are smooth, or the points pass it by."""
+    """Whether the table is sorted by this column, as opposed to the column being a monotone trend.
+
+    A trend has smooth steps, or else the points drift across its changes and do not jump at them.
+    """
     codes = covariate.codes.astype(np.intp)
     if not _is_sort_key(codes):
         return False
@@ -127,7 +130,7 @@ def _is_sort_key(codes: Ints) -> bool:
 def _follows_sorting(
     points: Floats, covariate: Covariate, find_classes: Callable[[], tuple[Ints | None, bool]]
 ) -> bool:
-    """Whether the rows are in no order within the column's own bins, or within the classes."""
+    """Whether sorting explains the autocorrelation: none is left within the bins or the classes."""
     codes = covariate.codes.astype(np.intp)
     if _shuffled_within(points, codes):
         return True
@@ -159,9 +162,9 @@ def _like_blocks_share_a_bin(points: Floats, codes: Ints, runs: Ints) -> bool:
 
 
 def _classes(points: Floats, keys: Sequence[Ints]) -> tuple[Ints | None, bool]:
-    """Stretches of rows within which the points are in no order, as in a table sorted by class.
+    """Segments within which the points have no autocorrelation, as in a table sorted by class.
 
-    They are a sort key's runs, which the flag tells, or else found by binary segmentation.
+    They are a sort key's runs, and the flag is True; or else they come from binary segmentation.
     """
     for key in keys:
         if _shuffled_within(points, key):
@@ -199,7 +202,7 @@ def _best_cut(sums: Floats, start: int, stop: int) -> tuple[float, int]:
 
 
 def _shuffled_within(points: Floats, groups: Ints) -> bool:
-    """Whether the points less their group's mean are in no order, or are only rounding."""
+    """Whether the residuals from the group means have no autocorrelation, or are only rounding."""
     counts = np.bincount(groups).clip(1)[:, None]
     left = points - (group_sums(points, groups, len(counts)) / counts)[groups]
     if np.vdot(left, left) <= 1e-12 * np.vdot(points, points):

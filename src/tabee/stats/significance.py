@@ -17,7 +17,7 @@ LEAST_INTERESTINGNESS = 0.05  # at a million rows, a negligible shift is signifi
 def statistic(counts: Floats, totals: Floats) -> Floats:
     """For each cohort against the rest, the smaller of Pearson's χ² and the likelihood ratio G.
 
-    Each alone is too eager on small counts, in different cases.
+    Each alone is anti-conservative on small counts, in different cases.
     """
     share = (counts.sum(axis=1, keepdims=True) / totals.sum()).clip(1e-12, 1 - 1e-12)
     expected = share * totals

@@ -1,4 +1,4 @@
-"""Whether a column's steps between pairs of rows go with the vectors' steps."""
+"""Test whether a column's steps (differences between paired rows) predict the vectors' steps."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from tabee.stats.arrays import Floats, Ints, squared_norms
 from tabee.stats.covariates import Covariate
 from tabee.stats.significance import chance_of, robust_ratio
 
-SHORT_SHARE = 0.9  # steps longer than this share of them are cut back, so that no outlier decides
+SHORT_SHARE = 0.9  # step lengths are clipped at this quantile, so that no outlier decides
 
 
 class ColumnSteps:
@@ -43,13 +43,13 @@ class ColumnSteps:
         return np.stack([np.add.reduceat(by_bin, self._starts) / 2, by_value])
 
     def p_values(self, statistics: Floats, steps: Floats) -> Floats:
-        """For each column, the chance of the better of its two statistics under no relation."""
+        """For each column, the smaller p-value of its two tests, Bonferroni-corrected."""
         p_values: Floats = 2 * chance_of(statistics, self.freedom, steps.T @ steps).min(axis=0)
         return p_values
 
 
 def shortened(steps: Floats) -> Floats:
-    """Steps, of shape (pairs, dimensions), with the longest cut back."""
+    """Steps, of shape (pairs, dimensions), with their lengths clipped at `SHORT_SHARE`."""
     lengths = np.sqrt(squared_norms(steps))
     longest = _longest(lengths)
     cut: Floats = steps * (longest / np.maximum(lengths, longest))[:, None]

@@ -1,6 +1,6 @@
 """Units: sets of rows that are not independent evidence, such as one customer's orders.
 
-A test is misled only by a column that is alike within units, as the vectors are. With an intraclass
+Units inflate a test only if the column, like the vectors, is correlated in them. With intraclass
 correlation ρ, each of a unit's m rows is worth 1 / (1 + ρ (m − 1)): Kish's design effect.
 """
 
@@ -21,9 +21,9 @@ class Units:
     """The unit of each sampled row.
 
     labels: numbered from 0, with none left out.
-    sampled: the share of all rows that these are, which hides the true size of each unit.
+    sampled: the sampling fraction. A unit is larger in the table than in the sample.
     are_stretches: they are runs of a slow series, too few to estimate ρ from, so it is taken as 1.
-    other: the columns that are tested on other units than these, by name.
+    other: by column name, the units for any column that is not tested on these.
     """
 
     labels: Ints
@@ -53,10 +53,9 @@ class Units:
 
     def select(self, rows: Ints | Bools | slice) -> Units:
         chosen = {
-            own: replace(own, labels=renumbered(own.labels[rows]))
-            for own in {self, *self.other.values()}
+            u: replace(u, labels=renumbered(u.labels[rows])) for u in {self, *self.other.values()}
         }
-        return replace(chosen[self], other={name: chosen[own] for name, own in self.other.items()})
+        return replace(chosen[self], other={name: chosen[u] for name, u in self.other.items()})
 
     @cached_property
     def sizes(self) -> Ints:
@@ -69,7 +68,7 @@ class Units:
 
     @cached_property
     def worth(self) -> Floats:
-        """What each row counts for, if each unit counts once."""
+        """Each row's weight, such that every unit has a total weight of 1."""
         shares: Floats = 1 / self.sizes[self.labels]
         return shares
 
@@ -111,14 +110,14 @@ class Units:
         return 1 + self.correlation(codes) * self.fellows if self.matter else 1.0
 
     def weights(self, codes: Ints) -> Floats | None:
-        """What each row is worth as evidence about a column; None if each counts fully."""
+        """Each row's weight in a column's test, 1 / its unit's design effect; None if all are 1."""
         if not self.matter or (correlation := self.correlation(codes)) * self.fellows <= NEGLIGIBLE:
             return None
         worth: Floats = 1 / (1 + correlation * (self.sizes[self.labels] - 1))
         return worth
 
     def thinned(self, codes: Ints) -> Bools:
-        """As many rows of each unit as its `weights` add up to, for a test of whole rows."""
+        """Keep as many rows of each unit as its `weights` add up to, for an unweighted test."""
         if (weights := self.weights(codes)) is None:
             return np.ones(len(codes), bool)
         order = np.argsort(self.labels, kind="stable")
