@@ -56,9 +56,9 @@ class Centres:
         labels, least = _lowest(scores[:-1], (*(k - self.pockets_in(k) for k in coarser), finest))
         if self.pockets:
             rows = np.flatnonzero(labels[-1] >= finest - self.pockets)
-            for own, size in zip(labels, coarser, strict=False):
+            for partition, size in zip(labels, coarser, strict=False):
                 if self.pockets_in(size):
-                    own[rows] = labels[-1, rows] - (finest - size)
+                    partition[rows] = labels[-1, rows] - (finest - size)
         return labels, least[-1] + scores[-1]
 
 

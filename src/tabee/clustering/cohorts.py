@@ -61,7 +61,7 @@ class Cloud:
         clumps = (vectors > FEWEST_ROWS - 0.5) & (vectors < FAR_GROUP_ROWS)
         if len(groups) <= MANY_PIECES and not clumps.any():
             return groups
-        # Copies make every clump of a few vectors look tight, so each vector gets one say.
+        # Copies make every clump of a few vectors look tight, so each vector counts once.
         first = np.unique(self.units.labels, return_index=True)[1]
         distinct = Cloud(self.points[first], len(first), rng, Units.separate(len(first))).groups
         labels = distinct.labels[self.units.labels]
@@ -81,7 +81,7 @@ class Cloud:
         )
 
     def kmeans(self, ks: Sequence[int], groups: Ints) -> list[Floats]:
-        """Centres for each k, fitted in the narrow form and carried back to all dimensions."""
+        """Centres for each k, fitted on principal components and mapped back to all dimensions."""
         points, narrow, sizes = self.points, self.narrow, tuple(ks)
         centres = np.concatenate(fit_kmeans(narrow, ks, self.rng, self.summary, groups))
         if narrow.shape == points.shape:
@@ -135,12 +135,14 @@ def _beside_pockets(cloud: Cloud, ks: Sequence[int], pockets: Ints, missed: Floa
     if not len(apart):
         return Centres(tuple(models), np.concatenate(list(models.values())))
     # A k too small for the pockets has none, and the next has the bulk in one piece.
-    by_k = {k: own for k, own in models.items() if k <= len(apart)}
+    by_k = {k: centres for k, centres in models.items() if k <= len(apart)}
     by_k[len(apart) + 1] = bulk.points.mean(axis=0, keepdims=True)
-    by_k |= {k + len(apart): own for k, own in models.items()}
+    by_k |= {k + len(apart): centres for k, centres in models.items()}
     return Centres(tuple(by_k), np.concatenate([*by_k.values(), apart]), len(apart))
 
 
 def _as_fine(centres: Floats, others: Floats, points: Floats) -> bool:
-    ours, theirs = (squared_distances(own, points).min(axis=0).sum() for own in (centres, others))
-    return bool(ours <= AS_FINE * theirs)
+    inertia, other_inertia = (
+        squared_distances(model, points).min(axis=0).sum() for model in (centres, others)
+    )
+    return bool(inertia <= AS_FINE * other_inertia)

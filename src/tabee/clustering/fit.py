@@ -48,7 +48,7 @@ class Clustering:
     """The fitted geometry, and what it says of the sampled rows.
 
     noisy: marks the partitions whose last label means "unassigned".
-    pocket_search: finds the pockets that the sample missed, if there may be any.
+    pocket_search: finds any pockets that the sample missed; None if they are not sought.
     """
 
     geometry: Geometry
@@ -163,7 +163,7 @@ def _merged(labels: Ints, sizes: tuple[int, ...], merges: tuple[int, ...]) -> In
         return labels
     lookup = np.array(merges, np.uint8)
     return np.stack(
-        [lookup[span].take(own) for span, own in zip(spans(sizes), labels, strict=True)]
+        [lookup[span].take(partition) for span, partition in zip(spans(sizes), labels, strict=True)]
     )
 
 
@@ -197,9 +197,9 @@ def _examples(points: Floats, labels: Ints) -> Neighbours:
     """A bounded set of labelled points, in which every cohort has its share."""
     size = int(labels.max()) + 1
     members = [np.flatnonzero(labels[0] == label) for label in range(size)]
-    shares = [max(20, clusterers.EXAMPLE_ROWS * len(own) // len(points)) for own in members]
+    shares = [max(20, clusterers.EXAMPLE_ROWS * len(rows) // len(points)) for rows in members]
     kept = np.concatenate(
-        [own[subsample(len(own), n)] for own, n in zip(members, shares, strict=True)]
+        [rows[subsample(len(rows), n)] for rows, n in zip(members, shares, strict=True)]
     )
     return Neighbours((size,), points[kept], labels[:, kept])
 

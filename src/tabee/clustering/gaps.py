@@ -14,13 +14,13 @@ def gaps(means: Floats, distances: Floats, members: Floats) -> Floats:
     `distances` (squared, to the `means`) and `members` (0 or 1) have shape (cohorts, rows).
     """
     rows = members.sum(axis=1).astype(float)
-    to_own = np.einsum("cn,cn->n", members, distances)
+    to_centre = np.einsum("cn,cn->n", members, distances)
     between = squared_distances(means.astype(float), means.astype(float))
     # d_b - d_a is linear along the line from mean a to mean b, and has mean |a - b|² in a.
-    offsets = distances - to_own
+    offsets = distances - to_centre
     squares = members @ np.square(offsets, out=offsets).T - rows[:, None] * between**2
     along = squares.clip(0) / np.maximum(4 * between, 1e-30)
-    return gap_ratios(rows, between, along, members @ to_own)
+    return gap_ratios(rows, between, along, members @ to_centre)
 
 
 def gap_ratios(rows: Floats, between: Floats, along: Floats, scatter: Floats) -> Floats:
@@ -63,6 +63,6 @@ def silhouette(distances: Floats) -> float:
     return float(1 - np.sqrt((nearest + 1e-30) / (second + 1e-30)).mean(dtype=float))
 
 
-def compactness(to_own: Floats, variance: float) -> float:
+def compactness(to_centre: Floats, variance: float) -> float:
     """R, where R² is the share of the variance that lies between cohorts."""
-    return float(np.sqrt(np.clip(1 - to_own.mean(dtype=float) / max(variance, 1e-30), 0, 1)))
+    return float(np.sqrt(np.clip(1 - to_centre.mean(dtype=float) / max(variance, 1e-30), 0, 1)))

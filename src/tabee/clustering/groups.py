@@ -85,6 +85,6 @@ def _many_pieces(points: Floats, cells: Ints, rng: np.random.Generator) -> Piece
 
 
 def _gap_of_halves(rows: Floats) -> Floats:
-    """The most that halves of one group show: 1.7 if it is uniform, and more by luck if small."""
+    """The largest gap between halves of one group: 1.7 if uniform, and more by chance if small."""
     gaps: Floats = np.minimum(1.85 + 1.8 / np.sqrt(rows), 2.6)
     return gaps

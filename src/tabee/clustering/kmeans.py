@@ -138,8 +138,8 @@ def _lloyd(
         places = spans([models[i][..., 0].size for i in active])
         scores = _scorers(centres) @ columns
         for i, place in zip(active, places, strict=True):
-            own = scores[place].reshape(*models[i].shape[:2], -1)
-            np.copyto(own, own == own.min(axis=1, keepdims=True))
+            model_scores = scores[place].reshape(*models[i].shape[:2], -1)
+            np.copyto(model_scores, model_scores == model_scores.min(axis=1, keepdims=True))
         sums = scores @ weighted
         sizes = sums[:, -1]
         moved = np.where(sums[:, -1:] > 0, sums[:, :-1] / np.maximum(sums[:, -1:], 1), centres)

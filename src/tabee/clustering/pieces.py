@@ -37,7 +37,7 @@ class Pieces:
         lifted = with_ones(points.take(order, axis=0), np.float64)
         rows = np.bincount(labels)
         return cls(
-            np.stack([lifted[own].T @ lifted[own] for own in spans(rows[rows > 0].tolist())])
+            np.stack([lifted[span].T @ lifted[span] for span in spans(rows[rows > 0].tolist())])
         )
 
     def __len__(self) -> int:
@@ -65,9 +65,9 @@ class Pieces:
         # (b - a)ᵀ S (b - a) for the scatter S of each piece a, in one matrix product.
         count, width = self.means.shape
         stretched = (self._scatter.reshape(-1, width) @ self.means.T).reshape(count, width, count)
-        own = np.einsum("ada->ad", stretched)
+        s_a = np.einsum("ada->ad", stretched)
         along = np.einsum("adb,db->ab", stretched, np.ascontiguousarray(self.means.T))
-        along += np.einsum("ad,ad->a", own, self.means)[:, None] - 2 * own @ self.means.T
+        along += np.einsum("ad,ad->a", s_a, self.means)[:, None] - 2 * s_a @ self.means.T
         variances = along.clip(0) / np.maximum(between, 1e-30)
         variances += (self.rows * _RESOLUTION**2 * squared_norms(self.means))[:, None]
         ratios = gap_ratios(self.rows, between, variances, np.einsum("add->a", self._scatter))
@@ -106,9 +106,9 @@ class Pieces:
 
     def _linked(self, partners: Ints) -> Pieces:
         """The unions of pieces that follow from linking each to its partner."""
-        own = np.arange(len(self))
-        roots = np.where(partners[partners] == own, np.minimum(partners, own), partners)
-        if (roots == own).all():
+        itself = np.arange(len(self))
+        roots = np.where(partners[partners] == itself, np.minimum(partners, itself), partners)
+        if (roots == itself).all():
             return self
         for _ in range(len(self).bit_length()):
             roots = roots[roots]

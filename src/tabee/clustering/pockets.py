@@ -1,7 +1,7 @@
 """Pockets: small groups that lie far from the rest.
 
-Those that the sample holds are among its groups. The others are found among the rows that the
-pass over all rows keeps for lying far from every centre.
+Pockets that the sample holds are found among its clear groups. For the others, the pass over all
+rows keeps those farthest from every centre, and `PocketSearch` clusters them afterwards.
 """
 
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ FAR_GAP = 3.0  # islands of real embeddings with a gap from 2.4 to this come and
 OF_A_TYPICAL_GROUP = 0.1
 MOST_POCKETS = 10  # as many again as the cohorts that they are shown beside
 MOST_FAR_ROWS = 1024  # a larger group among a million rows has enough of them in the sample
-ROWS_PER_POCKET = 256  # enough to make its own values known
+ROWS_PER_POCKET = 256  # enough for the pocket's values to get bins
 _WILD = 1e10  # past this many times the reach, squared distances overflow; such rows are outliers
 _ALIKE = 0.2**2  # of the reach: rows within a fifth of that distance are copies but for noise
 _SEEDS = 64  # one far row in 16 at least, in order of distance, where a group's rows lie together
@@ -40,7 +40,7 @@ _SEEDS = 64  # one far row in 16 at least, in order of distance, where a group's
 def pockets_among(groups: Groups, rows: int, independent: Floats) -> Ints:
     """Which groups of a sample from this many `rows` are pockets, the largest first.
 
-    `independent` says what each sampled row is worth: many copies of one vector are no group.
+    `independent` holds each sampled row's weight: many copies of one vector are no group.
     """
     sizes, sampled = groups.rows, len(groups.labels)
     typical = float(np.median(sizes.take(groups.labels)))
@@ -129,12 +129,12 @@ class PocketSearch:
     def missed(self, far: FarRows, rows: int) -> MissedPockets | None:
         """The pockets that the sample has missed, from the `far` ones among this many `rows`."""
         pockets = _pockets_in(far, self.sample, self.centres, len(self.sample) / rows)
-        pockets = [own for own in pockets if not self._is_tail_of_copies(far, own)]
+        pockets = [group for group in pockets if not self._is_tail_of_copies(far, group)]
         if not (pockets := pockets[:MOST_POCKETS]):
             return None
-        centres = np.vstack([self.centres, *(far.points[own].mean(axis=0) for own in pockets)])
-        positions = [np.sort(far.positions[own]) for own in pockets]
-        some = [own[subsample(len(own), ROWS_PER_POCKET)] for own in positions]
+        centres = np.vstack([self.centres, *(far.points[group].mean(axis=0) for group in pockets)])
+        positions = [np.sort(far.positions[group]) for group in pockets]
+        some = [group[subsample(len(group), ROWS_PER_POCKET)] for group in positions]
         return MissedPockets(centres, len(pockets), np.concatenate(some))
 
     def _is_tail_of_copies(self, far: FarRows, members: Ints) -> bool:
@@ -146,15 +146,15 @@ class PocketSearch:
 
 
 def fit_pocket_search(assigner: Centres, sample: Floats, labels: Ints) -> PocketSearch:
-    """The pocket_search for sampled points with these `labels` in the finest partition."""
+    """The search for pockets, from sampled points with these `labels` in the finest partition."""
     size = assigner.sizes[-1]
     sound = np.bincount(labels, minlength=size) >= FAR_GROUP_ROWS
     sound[size - assigner.pockets :] = True
     some = subsample(len(sample), FAIR_ROWS)
-    to_own = squared_norms(sample[some] - assigner.finest[labels[some]])
-    # As far beyond the body's edge as that is beyond the median: in a Gaussian of any width, at
-    # most one row in a thousand is past it. Repeated vectors have no width, so there is a floor.
-    median, edge = np.quantile(to_own, [0.5, BODY_SHARE])
+    to_centre = squared_norms(sample[some] - assigner.finest[labels[some]])
+    # The reach is q + (q - median) of the squared distances, where q is their BODY_SHARE quantile.
+    # At most 0.1% of a Gaussian lies past it. Repeated vectors have no spread, so there is a floor.
+    median, edge = np.quantile(to_centre, [0.5, BODY_SHARE])
     floor = 1e-4 * np.median(squared_norms(sample[some])) + 1e-12
     return PocketSearch(assigner, sample, sound, float(max(2 * edge - median, floor)))
 
@@ -168,15 +168,15 @@ def _pockets_in(far: FarRows, sample: Floats, centres: Floats, rate: float) -> l
     """
     if len(far.positions) < FAR_GROUP_ROWS:
         return []
-    to_own = squared_distances(centres, sample).min(axis=0)
+    to_centre = squared_distances(centres, sample).min(axis=0)
     seeds = _dense_spots(far.points)
     to_seeds, remaining = squared_distances(seeds, far.points), far.distances.copy()
-    rim = np.argpartition(-to_own, min(FAIR_ROWS, len(sample) - 1))[:FAIR_ROWS]
-    drawn = (squared_distances(seeds, sample[rim]) < to_own[rim]).sum(axis=1)
+    rim = np.argpartition(-to_centre, min(FAIR_ROWS, len(sample) - 1))[:FAIR_ROWS]
+    drawn = (squared_distances(seeds, sample[rim]) < to_centre[rim]).sum(axis=1)
     nearer = (to_seeds < remaining).sum(axis=1)
     hopeful = to_seeds[(nearer >= FAR_GROUP_ROWS) & (drawn <= _allowed(nearer, rate))]
     pockets, untried = [], np.ones(len(remaining), bool)
-    for to_seed in sorted(hopeful, key=lambda own: np.median(own[own < far.distances])):
+    for to_seed in sorted(hopeful, key=lambda row: np.median(row[row < far.distances])):
         members = _members(to_seed, remaining)
         if untried[members].sum() < max(FAR_GROUP_ROWS, len(members) / 2):
             continue
@@ -207,7 +207,7 @@ def _is_far(members: Floats, sample: Floats, centres: Floats, rate: float) -> bo
 
 
 def _dense_spots(points: Floats) -> Floats:
-    """For some of the points, the mean of their nearest fellows."""
+    """For some of the points, the mean of their nearest neighbours."""
     fellows = neighbours(points[subsample(len(points), _SEEDS)], points, FAR_GROUP_ROWS)
     means: Floats = points[fellows].mean(axis=1)
     return means

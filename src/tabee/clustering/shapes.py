@@ -53,8 +53,8 @@ def measure_shapes(
     variance = float(spread.leading.sum()) + spread.rest
     distances = squared_distances(means, points)
     shapes = []
-    for own, size, span in zip(labels, sizes, spans(sizes), strict=True):
-        members = one_hot(own[None], [size])
+    for partition, size, span in zip(labels, sizes, spans(sizes), strict=True):
+        members = one_hot(partition[None], [size])
         rows = members.sum(axis=1)
         used = slice(None) if rows.all() else rows > 0
         shapes.append(_shape(means[span][used], distances[span][used], members[used], variance))
@@ -64,9 +64,9 @@ def measure_shapes(
 def _shape(means: Floats, distances: Floats, members: Floats, variance: float) -> Shape:
     if len(means) < 2 or variance == 0:
         return Shape(0.0, 0.0, 1)
-    to_own = np.einsum("cn,cn->n", members, distances)
+    to_centre = np.einsum("cn,cn->n", members, distances)
     separate = len(islands(means, distances, members))
-    return Shape(silhouette(distances), compactness(to_own, variance), separate)
+    return Shape(silhouette(distances), compactness(to_centre, variance), separate)
 
 
 def is_continuum(shape: Shape, spread: Spread, k: int) -> bool:

@@ -10,7 +10,7 @@ from tabee.stats.arrays import Floats, Ints
 from tabee.stats.neighbours import nearest
 from tabee.stats.units import Units
 
-REFITS = 10  # a cohort that recurs half of the time then gets a mean within about 0.1 of its own
+REFITS = 10  # a cohort that recurs half of the time then gets its mean to within about 0.1
 
 
 Method = Literal["kmeans", "gmm", "groups"]
@@ -42,15 +42,15 @@ def stability(
     for _ in range(REFITS):
         drawn = np.isin(units.labels, rng.integers(len(units), size=len(units)))
         cloud = Cloud(points[drawn].astype(np.float32), int(drawn.sum()), rng, units.select(drawn))
-        own = labels[drawn]
-        bulk = own < (0 if method == "groups" else k - pockets)
+        kept = labels[drawn]
+        bulk = kept < (0 if method == "groups" else k - pockets)
         matches: Floats = np.zeros(k)
         if bulk.any():
-            matches += _best_matches(own[bulk], _refit(cloud.only(bulk), k - pockets, method), k)
+            matches += _best_matches(kept[bulk], _refit(cloud.only(bulk), k - pockets, method), k)
         if not bulk.all():
-            matches += _best_matches(own, cloud.groups.labels, k) * np.isin(range(k), own[~bulk])
+            matches += _best_matches(kept, cloud.groups.labels, k) * np.isin(range(k), kept[~bulk])
         total += matches
-        refits += np.bincount(own, minlength=k) > 0
+        refits += np.bincount(kept, minlength=k) > 0
     return total / np.where(refits > 0, refits, np.nan)
 
 
@@ -65,10 +65,10 @@ def _refit(cloud: Cloud, k: int, method: Method) -> Ints:
     return nearest(cloud.points, cloud.kmeans([k], cloud.groups.labels)[0])
 
 
-def _best_matches(ours: Ints, theirs: Ints, k: int) -> Floats:
-    """For each of our k cohorts, its highest Jaccard index with one of theirs."""
-    shared = np.zeros((k, int(theirs.max()) + 1))
-    np.add.at(shared, (ours, theirs), 1)
+def _best_matches(labels: Ints, refitted: Ints, k: int) -> Floats:
+    """For each of the k cohorts, its highest Jaccard index with a refitted one."""
+    shared = np.zeros((k, int(refitted.max()) + 1))
+    np.add.at(shared, (labels, refitted), 1)
     either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
     best: Floats = (shared / np.maximum(either, 1)).max(axis=1)
     return best
