@@ -14,9 +14,9 @@ SHORT_LIST = 4
 WORTH_A_MENTION = 0.04  # of the best possible merit, for one more level or clause
 GOOD_ENOUGH = 0.7  # of the best possible merit, for a short list to stand in for a long one
 MUCH_BETTER = 1.25  # what a set of whole numbers must reach of a run's merit to be read as codes
-BEYOND_CHANCE = 0.65  # and the merit that it needs, since scattered values lean by chance too
+BEYOND_CHANCE = 0.65  # the least merit of such a set, since scattered values differ by chance too
 DECISIVE = 0.9  # a merit that chance does not reach with five rows a level
-SURE = 2.5  # standard errors by which a level must lean to a cohort to join a long list
+SURE = 2.5  # standard errors by which a level must be enriched in a cohort to join a long list
 
 
 def best_bins(counts: Floats, totals: Floats, bins: Bins) -> Bools:
@@ -77,7 +77,7 @@ def _best_set(lift: Floats, counts: Floats, totals: Floats, price: float) -> Boo
         short = ~unwanted
     if lift @ short >= GOOD_ENOUGH * lift.clip(0).sum():
         return short
-    # Among many levels, half lean to the cohort by chance, and would not on fresh rows.
+    # Among many levels, half are enriched in the cohort by chance, and would not be on fresh rows.
     share = counts.sum() / totals.sum()
     sure = counts - share * totals > SURE * np.sqrt(totals * share * (1 - share))
     long: Bools = (lift > 0) & nameable  # never "none of 155 values"

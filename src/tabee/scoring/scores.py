@@ -154,7 +154,8 @@ def choose(
     gains = [{j: gain[c, j] / taken[c] for j in columns} for c, columns in enumerate(candidates)]
     chosen, exact = search(gains, options.per_cohort, distances, weights[2] / explanations)
     chosen = [
-        [j for j in ranked if j in own] for ranked, own in zip(candidates, chosen, strict=True)
+        [j for j in ranked if j in picked]
+        for ranked, picked in zip(candidates, chosen, strict=True)
     ]
     diversity = sum(
         metrics.diversity(distances(j, users), np.ones((1, len(users)), bool))[0]
@@ -163,12 +164,14 @@ def choose(
         for j, users in users_of(chosen).items()
     )
     terms = [
-        float(sum(term[c, j] / len(own) for c, own in enumerate(chosen) for j in own))
+        float(sum(term[c, j] / len(picked) for c, picked in enumerate(chosen) for j in picked))
         for term in (sufficiency, interestingness)
     ]
     terms.append(float(diversity / explanations))
     found = any(
-        measures.significant[cohorts.start + c, j] for c, own in enumerate(chosen) for j in own
+        measures.significant[cohorts.start + c, j]
+        for c, picked in enumerate(chosen)
+        for j in picked
     )
     return Choice(chosen, share, Score(float(weights @ terms), *terms), exact, found)
 
@@ -184,7 +187,7 @@ def _candidates(measures: Measures, cohort: int, options: Options) -> list[int]:
 def merit(choice: Choice, shape: Shape | None, options: Options) -> float:
     """What decides between values of k.
 
-    Calibrated cohorts must be real groups as well, and more of them must earn their place: among
+    Calibrated cohorts must be real groups as well, and a larger k must score clearly higher: among
     nearly equal k the smallest is the easiest to read, and the likeliest to recur.
     """
     if options.scoring == "paper":
@@ -212,7 +215,7 @@ def best_k(choices: dict[int, Choice], shapes: dict[int, Shape | None], options:
         explained = choices[most].found or not any(choice.found for choice in choices.values())
         if most - pockets > max(USUAL_KS) and options.clustering == "kmeans" and explained:
             return most
-        shapes = {k: own for k, own in shapes.items() if _pockets(own) == pockets}
+        shapes = {k: shape for k, shape in shapes.items() if _pockets(shape) == pockets}
     merits = {k: merit(choices[k], shape, options) for k, shape in shapes.items()}
     best = max(merits, key=lambda k: (merits[k], _clarity(shapes[k])))
     if options.scoring == "paper":
@@ -222,5 +225,5 @@ def best_k(choices: dict[int, Choice], shapes: dict[int, Shape | None], options:
         added = np.sort(choices[k].shares[: k - shape.pockets])[: k - best].mean()
         return merits[k] >= merits[best] * (CLOSE_ENOUGH if added <= SMALL_GROUP else NEARLY_EQUAL)
 
-    clear = ((k, own) for k, own in shapes.items() if k > best and own and own.islands == k)
-    return max((k for k, own in clear if comes_close(k, own)), default=best)
+    clear = ((k, shape) for k, shape in shapes.items() if k > best and shape and shape.islands == k)
+    return max((k for k, shape in clear if comes_close(k, shape)), default=best)

@@ -26,7 +26,7 @@ def search(
 ) -> tuple[list[list[int]], bool]:
     """The best columns for each cohort, and whether they are proved to be the best."""
     # Some column among a cohort's best k * per_cohort is free, and a free one is fully diverse.
-    ranked = [sorted(own, key=own.__getitem__, reverse=True) for own in gains]
+    ranked = [sorted(gain, key=gain.__getitem__, reverse=True) for gain in gains]
     ranked = [columns[: len(gains) * per_cohort] for columns in ranked]
     greedy = [columns[:per_cohort] for columns in ranked]
     shared = {column: users for column, users in users_of(greedy).items() if len(users) > 1}
@@ -39,9 +39,9 @@ def search(
         return greedy, True
 
     def worth(column: int, users: list[int], members: Ints) -> Floats:
-        own = members @ np.array([gains[cohort][column] for cohort in users])
+        total_gain = members @ np.array([gains[cohort][column] for cohort in users])
         spread = members[:, 0] if len(users) == 1 else diversity(distances(column, users), members)
-        total: Floats = own + diversity_weight * spread
+        total: Floats = total_gain + diversity_weight * spread
         return total
 
     plan = _plan(ranked, per_cohort)
@@ -53,8 +53,8 @@ def search(
 def users_of(columns: Sequence[Sequence[int]]) -> dict[int, list[int]]:
     """For each column, the cohorts that list it."""
     users = defaultdict(list)
-    for cohort, own in enumerate(columns):
-        for column in own:
+    for cohort, listed in enumerate(columns):
+        for column in listed:
             users[column].append(cohort)
     return users
 
