@@ -6,7 +6,7 @@ import numpy as np
 
 from tabee.stats.arrays import Floats
 
-# Each column's features add up to 1, so they are dependent. This settles that and shrinks nothing.
+# Each column's features add up to 1, so they are collinear. This tiny ridge makes them solvable.
 _RIDGE = 1e-10
 
 

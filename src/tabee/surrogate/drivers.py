@@ -156,12 +156,12 @@ class _SingleFits:
         sizes = np.column_stack([squared_norms(points), np.full(rows, target.total / rows)])
         bins, values = _variances(design, sizes)
         if target.units:
-            tested_on = [target.units.of_column(own.name) for own in covariates]
-            for units in (own for own in {*tested_on} if len(own) < rows):
+            tested_on = [target.units.of_column(covariate.name) for covariate in covariates]
+            for units in (candidate for candidate in {*tested_on} if len(candidate) < rows):
                 robust = _variances(design, sizes, units)
-                theirs = np.array([own is units for own in tested_on])[:, None]
-                bins = np.where(theirs[design.owners], robust[0], bins)
-                values = np.where(theirs, robust[1], values)
+                is_tested = np.array([tested is units for tested in tested_on])[:, None]
+                bins = np.where(is_tested[design.owners], robust[0], bins)
+                values = np.where(is_tested, robust[1], values)
         others = 1 - design.counts / rows
         statistics = design.by_column(others * robust_ratio(self.bin_sums, *bins.T))
         statistics += robust_ratio(self.value_sums, *values.T)
@@ -242,11 +242,11 @@ class _Model:
         return float(np.trace(self._scatter)) / (1 - self._chance) / self._target.total
 
     def step(self, column: int) -> _Step:
-        own = self._features[column]
-        overlap = self._overlap[own]
-        factor = np.linalg.cholesky(np.diag(self._squares[own] + _RIDGE) - overlap @ overlap.T)
+        features = self._features[column]
+        overlap = self._overlap[features]
+        factor = np.linalg.cholesky(np.diag(self._squares[features] + _RIDGE) - overlap @ overlap.T)
         basis = np.linalg.inv(factor)[factor.diagonal() ** 2 > _DEPENDENT]
-        effects = basis @ self._sums[own]
+        effects = basis @ self._sums[features]
         chance = float(self._fits.chance[column] * len(basis) / self._fits.design.freedom[column])
         explained, left = float(np.vdot(effects, effects)), float(np.trace(self._scatter))
         room = 1 - self._chance - chance
@@ -263,17 +263,17 @@ class _Model:
 
     def add(self, column: int, step: _Step, rivals: Sequence[int]) -> None:
         """Add a column. After this, only the `rivals` can be measured."""
-        design, own = self._fits.design, self._features[column]
-        codes, size = design.bins[column] - design.starts[column], len(own) - 1
-        gram = np.zeros((len(self._lengths), len(own)))
+        design, features = self._fits.design, self._features[column]
+        codes, size = design.bins[column] - design.starts[column], len(features) - 1
+        gram = np.zeros((len(self._lengths), len(features)))
         for j in rivals:
             first, last = design.starts[j : j + 2]
             table = np.bincount(design.bins[j] * size + codes, minlength=last * size)
             gram[first:last, :size] = table[first * size :].reshape(-1, size)
-        gram[len(design.counts) :, :size] = self._with_values[own[:-1]].T
+        gram[len(design.counts) :, :size] = self._with_values[features[:-1]].T
         gram[:, size] = self._with_values[:, column]
-        gram /= np.outer(self._lengths, self._lengths[own])
-        overlap = (gram - self._overlap @ self._overlap[own].T) @ step.basis.T
+        gram /= np.outer(self._lengths, self._lengths[features])
+        overlap = (gram - self._overlap @ self._overlap[features].T) @ step.basis.T
         self._overlap = np.hstack([self._overlap, overlap])
         self._sums -= overlap @ step.effects
         self._scatter = self._scatter - step.effects.T @ step.effects

@@ -16,7 +16,7 @@ MOST_COLUMNS = 24  # those that account for most; more add time and little else
 LAG = 3  # rows this far apart share nothing when the vectors are off by one or two
 RUN = 24  # steps in a row go to one fold, and those that overlap the other fold are not fitted
 FEWEST_ROWS = 30  # in the range and outside it
-PENALTY = 10.0  # a level on fewer steps than this has little say
+PENALTY = 10.0  # ridge penalty: a level on fewer steps than this is mostly shrunk away
 LEAST_FIT = 0.15  # the share of the steps' variance that the columns must account for elsewhere
 MOST_LEFT = 0.4  # of the agreement elsewhere, a misaligned range keeps at most this much
 LEAST_MOTION = 0.25  # and its squared steps are at least this share of those elsewhere
@@ -31,7 +31,7 @@ def misaligned_stretch(
     The points are a sample in table order, and `positions` are their row numbers. The columns
     predict the step from each point to a later one. In a misaligned range the true and the
     predicted steps are as long as elsewhere, but unrelated. A range of a sound, sorted table may
-    be badly predicted too, but then its steps are short, or follow the columns in their own way.
+    be badly predicted too, but then its steps are short, or follow the columns by another fit.
     """
     if len(points) < 4 * FEWEST_ROWS or not covariates:
         return None
