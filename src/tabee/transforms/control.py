@@ -62,8 +62,8 @@ class Control:
                 f"these vectors have {vectors.dimensions:,} dimensions, but the explained ones had "
                 f"{self.effects.shape[1]:,}. Embed all rows with one model."
             )
-        own = Batch(batch.table.select(needed), vectors, range(len(batch)))
-        return replace(batch, vectors=replace(vectors, read=partial(self._read, own)))
+        inputs = Batch(batch.table.select(needed), vectors, range(len(batch)))
+        return replace(batch, vectors=replace(vectors, read=partial(self._read, inputs)))
 
     def subtract(self, table: pa.Table, vectors: Array) -> Floats:
         """The vectors of these rows without the effect. Their mean stays where it was."""
@@ -98,8 +98,8 @@ def fit_control(
     features, left = _features(columns, knots, table), centred(points)
     effects = least_squares(features, left)
     weights = features.sum(axis=0) / len(points)
-    for own in spans([_size(*pair) for pair in zip(columns, knots, strict=True)]):
-        effects[own] -= np.outer(weights[own] > 0, weights[own] @ effects[own])
+    for span in spans([_size(*pair) for pair in zip(columns, knots, strict=True)]):
+        effects[span] -= np.outer(weights[span] > 0, weights[span] @ effects[span])
     control = Control(columns, knots, effects, cosine)
     left -= features @ effects
     precision = np.finfo(vectors.dtype if vectors.dtype.kind == "f" else np.float32).eps
@@ -148,7 +148,7 @@ def _features(columns: Sequence[Column], knots: Sequence[Floats], table: pa.Tabl
     parts = [
         sparse_indicators(column.encode(table), column.bins.size)
         if isinstance(column.bins, Levels)
-        else spline(magnitudes(column, table), own)
-        for column, own in zip(columns, knots, strict=True)
+        else spline(magnitudes(column, table), column_knots)
+        for column, column_knots in zip(columns, knots, strict=True)
     ]
     return hstack(parts, format="csr")

@@ -20,14 +20,14 @@ from tabee.stats.reduction import principal_axes
 from tabee.stats.sampling import FINE_ROWS
 
 DIMENSIONS = 16  # ten cohorts span nine, and the later components add mostly noise
-# Unbent and unclipped, a rare large value outweighs the rest of its row and makes a cohort. Of the
-# pairs tried on eight real tables, this one left no tiny cohort and gave those that recurred best.
+# Without arcsinh and clip, a rare large value outweighs its row and makes a cohort. Of the
+# pairs tried on eight real tables, this one left no tiny cohort and gave the most stable ones.
 KNEE = 2  # in median absolute deviations
 LIMIT = 2  # in standard deviations
 # A component with less variance than this is left out. It is a flag or a level on under 5% of the
 # rows, or noise, and along it those few rows would lie clearly apart from all the others.
 FAINT = 0.1
-TAIL = 0.01  # this share of the values at each end has no say in a number's mean and spread
+TAIL = 0.01  # the share of each tail that is winsorised for a number's mean and spread
 LEVEL_DISTANCE = 2**0.5  # between two one-hot levels, and on average two standardised values
 CORRELATED = 0.2  # a weaker correlation accounts for under 4% of a column's variance
 EXACT_FEATURES = 1024  # the covariance of more takes longer than all the rest of an explanation
@@ -36,7 +36,7 @@ _ROUNDING = 1e-6  # a variance below this share of the largest is float32's own 
 
 
 class Scale(NamedTuple):
-    """A number is bent, as arcsinh((value - median) / knee), and then standardised and clipped.
+    """A number becomes arcsinh((value - median) / knee), and is then standardised and clipped.
 
     That is nearly a straight line up to the knee, and a logarithm beyond it.
     """
@@ -113,13 +113,13 @@ def fit_projection(
             "columns whose values vary, or an embedding."
         )
     scales = tuple(
-        None if isinstance(own.bins, Levels) else _scale(magnitudes(own, table)) for own in columns
+        None if isinstance(c.bins, Levels) else _scale(magnitudes(c, table)) for c in columns
     )
-    owns, features = spans([*map(_width, columns)]), partial(_features, columns, scales)
-    if owns[-1].stop <= max(EXACT_FEATURES, dimensions):
-        mean, covariance = _moments(features, table, owns[-1].stop)
-        variances, axes = (own[..., ::-1] for own in np.linalg.eigh(covariance))
-        uncorrelated = _uncorrelated(covariance, owns, len(table))
+    feature_spans, features = spans([*map(_width, columns)]), partial(_features, columns, scales)
+    if feature_spans[-1].stop <= max(EXACT_FEATURES, dimensions):
+        mean, covariance = _moments(features, table, feature_spans[-1].stop)
+        variances, axes = (part[..., ::-1] for part in np.linalg.eigh(covariance))
+        uncorrelated = _uncorrelated(covariance, feature_spans, len(table))
     else:
         some = features(table.take(np.arange(0, len(table), -(-len(table) // FINE_ROWS)))).T
         mean, axes = some.mean(axis=0), principal_axes(some, dimensions, np.random.default_rng(0))
@@ -127,9 +127,9 @@ def fit_projection(
     least = max(faint * min(variances[0], 1), _ROUNDING * variances[0])
     axes = axes[:, variances > least][:, :dimensions]
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
-    for own, scale in zip(owns, scales, strict=True):
+    for span, scale in zip(feature_spans, scales, strict=True):
         if scale is None:
-            axes[own][mean[own] == 0] = mean[own] @ axes[own]
+            axes[span][mean[span] == 0] = mean[span] @ axes[span]
     centre = (mean @ axes).astype(np.float32)
     return Projection(columns, scales, axes.astype(np.float32), centre, uncorrelated)
 
@@ -168,8 +168,8 @@ def _scaled(column: Column, scale: Scale, table: pa.Table) -> list[Floats]:
 def _features(columns: Sequence[Column], scales: Sequence[Scale | None], table: pa.Table) -> Floats:
     """Of shape (features, rows)."""
     parts = (
-        _scaled(own, scale, table) if scale else indicators(own.encode(table), _width(own)).T
-        for own, scale in zip(columns, scales, strict=True)
+        _scaled(c, scale, table) if scale else indicators(c.encode(table), _width(c)).T
+        for c, scale in zip(columns, scales, strict=True)
     )
     return np.concatenate([*parts], dtype=np.float32)
 
@@ -189,7 +189,7 @@ def _moments(
 
 def _uncorrelated(covariance: Floats, columns: Sequence[slice], rows: int) -> bool:
     """By the RV coefficient of each pair of columns, which for two numbers is their r²."""
-    starts = [own.start for own in columns]
+    starts = [span.start for span in columns]
     shared = np.add.reduceat(np.add.reduceat(covariance**2, starts), starts, axis=1)
     variances, norms = np.add.reduceat(covariance.diagonal(), starts), np.sqrt(shared.diagonal())
     beyond_chance = np.triu(shared - np.outer(variances, variances) / rows, 1)
