@@ -94,10 +94,10 @@ class Draft:
 
 @dataclass(frozen=True, eq=False)
 class Goal:
-    """To select the rows `inside`, from those `among`.
+    """What a search aims for: a rule that selects the rows `inside` out of those `among`.
 
     price_scale: the factor on every price.
-    columns, cohorts: how many there are in all, which is how many chances luck has.
+    columns, cohorts: how many there are in all, for the multiple-testing correction.
     reach: the share of those inside that it aims for. Below 1, precision outweighs recall.
     """
 
@@ -136,9 +136,9 @@ class Goal:
         return Draft(terms, mask, hits, f1, f1 - self.price_scale * price)
 
     def is_telling(self, clause: Clause, among: Bools) -> bool:
-        """Whether a condition sorts these rows better than the luckiest of its kind would."""
+        """Whether a condition separates these rows better than the best of its kind by chance."""
         luck = clause.log_choices + math.log(self.columns)
-        # Among few units, luck adds more to F1 than a condition's price takes away.
+        # Among few units, chance adds more to F1 than a condition's price takes away.
         independent = self.rows.independent([clause])
         luck -= math.log(ALPHA) if independent is not None and not independent.all() else 0
         return self._surprise(clause.mask, [clause], among) > luck
@@ -167,23 +167,23 @@ class Goal:
 
 @dataclass(frozen=True, eq=False)
 class Slot:
-    """The place for one condition: beside `term`, in a rule that also has the `others`."""
+    """An open place for one condition, in the conjunction `term` of "`term` or `others`"."""
 
     goal: Goal
     term: Term = ()
     others: tuple[Term, ...] = ()
-    f1: float = 0  # a guess at what filling it reaches
+    f1: float = 0  # a guess at the rule's F1 once the slot is filled
 
     @classmethod
     def of(cls, goal: Goal, draft: Draft, clause: Clause) -> Slot:
-        """The place that a draft's condition leaves."""
+        """The slot that is left when this condition is taken out of a draft."""
         term = next(term for term in draft.terms if clause in term)
         others = tuple(other for other in draft.terms if other is not term)
         return cls(goal, tuple(c for c in term if c is not clause), others, draft.f1)
 
     @cached_property
     def taken(self) -> Bools:
-        """The rows that match whatever fills it."""
+        """The rows that the `others` match, whichever condition fills the slot."""
         return self.goal.any_of(self.others)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""A condition on steps as a predicate: its edges exact, and then as round as the data allows."""
+"""Turn a condition on steps into a predicate: find each edge exactly, then round it."""
 
 from dataclasses import replace
 from typing import Any

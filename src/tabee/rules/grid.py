@@ -1,4 +1,4 @@
-"""The best condition on every column, for many slots at once."""
+"""The best condition on every column, for many slots (open places in rules) at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -11,7 +11,7 @@ from tabee.rules.selectors import Baseline, Runs, Sets, best_runs, best_sets
 from tabee.rules.steps import STEPS, LevelSteps, NumberSteps, Steps
 from tabee.stats.arrays import Bools, Floats, Ints
 
-# From inside and from outside the cohort, to propose conditions, which are then judged on all rows.
+# Rows drawn from the cohort, and from the rest, to propose conditions. All rows then judge those.
 # Three times as many gave no better rules on real embeddings.
 COUNTED_ROWS = 400
 _SPREAD = (np.arange(COUNTED_ROWS) + np.random.default_rng(0).random(COUNTED_ROWS)) / COUNTED_ROWS
@@ -40,9 +40,9 @@ class Grid:
             h, m = (x[:, :split].reshape(len(x), count, -1) for x in (hits, matches))
             runs = best_runs(h, m, _of_columns(baseline, slice(count)), self._run_lack, rounds)
         if self.levels:
-            h, m, theirs = hits[:, split:], matches[:, split:], slice(count, None)
-            sizes = self.sizes[theirs]
-            sets = best_sets(h, m, sizes, _of_columns(baseline, theirs), self._set_lack, rounds)
+            h, m, rest = hits[:, split:], matches[:, split:], slice(count, None)
+            sizes = self.sizes[rest]
+            sets = best_sets(h, m, sizes, _of_columns(baseline, rest), self._set_lack, rounds)
         return Solution(self, runs, sets)
 
     def propose(self, slots: list[Slot], count: int) -> list[list[tuple[float, Offer]]]:

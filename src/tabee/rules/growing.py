@@ -7,14 +7,12 @@ them. That lets `run` serve the searches of all cohorts with the same few NumPy 
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from operator import attrgetter
-from typing import TypeVar
 
 from tabee.rules.drafts import MOST_CONDITIONS, Clause, Draft, Goal, Slot
 from tabee.rules.grid import Grid, Offer
 
-T = TypeVar("T")
 Offers = list[tuple[float, Offer]]
-Search = Generator[list[Slot], list[Offers], T]
+type Search[T] = Generator[list[Slot], list[Offers], T]
 Seeds = Callable[[Goal], list[Clause]]
 
 BEAM = 2  # a wider beam gave no better rules on real embeddings

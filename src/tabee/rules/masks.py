@@ -21,16 +21,16 @@ from tabee.stats.arrays import Bools
 def mask_of(predicate: Predicate, table: Any) -> Bools:
     readings = [leaf.reading for leaf in predicate.conditions]
     counts = {reading.name: reading.count_of for reading in readings if reading.count_of}
-    sources = [*dict.fromkeys(n for own in readings for n in own.count_of or own.sources)]
+    sources = [*dict.fromkeys(n for r in readings for n in r.count_of or r.sources)]
 
     def found_among(names: Sequence[str]) -> list[str]:
         return [find_column(name, names, "the rule") for name in sources]
 
     def mask(data: pa.Table) -> Bools:
-        own = data.select(found_among(data.column_names)).rename_columns(sources)
+        selected = data.select(found_among(data.column_names)).rename_columns(sources)
         for name, key in counts.items():
-            own = own.append_column(name, pa.array(rows_per_key(own, key)))
-        return predicate.mask(with_flags(own, readings))
+            selected = selected.append_column(name, pa.array(rows_per_key(selected, key)))
+        return predicate.mask(with_flags(selected, readings))
 
     def masks(_: int, pieces: Iterable[Table]) -> list[Bools]:
         return [mask(piece.data) for piece in pieces]
@@ -38,7 +38,7 @@ def mask_of(predicate: Predicate, table: Any) -> Bools:
     table, _ = unwrap(table, [], sources)
     if not counts and (partitions := find_partitions(table, None, {}, ())):  # a key spans them
         parts = partitions.map(masks, found_among(partitions.names), lazily=False)
-        return np.concatenate([np.zeros(0, bool), *(own for part in parts for own in part)])
+        return np.concatenate([np.zeros(0, bool), *(found for part in parts for found in part)])
     as_text = [
         leaf.column
         for leaf in predicate.conditions

@@ -13,7 +13,7 @@ import numpy as np
 
 from tabee.stats.arrays import Bools, Floats, Ints, best_range
 
-# What each part of a condition must add to F1, to be worth reading.
+# Prices are complexity penalties: what each part of a condition must add to F1 to be kept.
 LEVEL_PRICE = 0.0015  # one more level in a list, or "or is missing"
 BAND_PRICE = 0.004  # a second edge, so that two or three codes are listed instead
 LACK_PRICE = 0.005  # saying what the cohort lacks, rather than what it has
@@ -25,9 +25,9 @@ MOST_EXCLUDED = 5  # "none of 155 values" says nothing
 
 @dataclass(frozen=True)
 class Baseline:
-    """What each search starts from. Every array broadcasts to (searches, columns).
+    """The rule's counts before a slot is filled. Every array broadcasts to (searches, columns).
 
-    hits: those that the rest of the rule has already.
+    hits: the cohort's rows that the rest of the rule matches already (true positives).
     base: the cohort's size, plus the matches of the rest of the rule.
     size: the cohort's size.
     f1: a first guess at the F1 within reach.

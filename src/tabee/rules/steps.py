@@ -43,7 +43,7 @@ class NumberSteps:
 
     @cached_property
     def lack(self) -> float:
-        """The low end of a count or an amount is something that a cohort lacks."""
+        """The price of a range that starts at zero, since it says only what a cohort lacks."""
         return LACK_PRICE if self.reading.kind == "number" and self.values[0] == 0 else 0
 
     def rows_in(self, start: int, stop: int, missing: bool) -> Bools:
@@ -83,7 +83,7 @@ class LevelSteps:
 
     @cached_property
     def lack(self) -> Floats:
-        """False and zero are something that a cohort lacks."""
+        """Each level's extra price. False and zero say only what a cohort lacks."""
         if self.reading.split:  # as False, or as "not True"
             prices = [TERM_LACK_PRICE * (not level) for level in self.levels]
             return np.array([*prices, TERM_LACK_PRICE, 0], np.float32)

@@ -1,4 +1,4 @@
-"""Refit each condition on all the sample, and cross-validate how much that flatters the rule."""
+"""Refit each condition on all the sample, and cross-validate the optimism of that fit."""
 
 import numpy as np
 
@@ -10,12 +10,12 @@ from tabee.rules.steps import LevelSteps, Steps
 from tabee.stats.arrays import Floats
 
 # The folds do not choose columns or exact edges again. On 20 real embeddings, with samples of 100
-# to 10,000 rows, those choices flattered a condition by this many rows per cube root of the errors.
+# to 10,000 rows, their optimism was this many rows per condition and per cube root of the errors.
 CHOICE_OPTIMISM = 0.2
 
 
 def validated(drafts: dict[Goal, Draft]) -> dict[Goal, tuple[Draft, Floats]]:
-    """Each draft refitted, with how many hits and how many stray matches its fit flatters it by.
+    """Each draft refitted, with its optimism: hits lost and false positives gained out of fold.
 
     Every condition is fitted again without each fold and applied to that fold, while the rule's
     other conditions stay as they are. The losses of a rule's conditions add up.
@@ -39,7 +39,7 @@ def validated(drafts: dict[Goal, Draft]) -> dict[Goal, tuple[Draft, Floats]]:
         draft, optimism = results[goal]
         better = improved(goal, draft, clause, Offer(solution, 0, i).clause())
         half = draft.f1 / 2
-        if more_hits[i] * (1 - half) < more_strays[i] * half:  # a gain out of fold is mere luck
+        if more_hits[i] * (1 - half) < more_strays[i] * half:  # a gain out of fold is only noise
             optimism += -more_hits[i], more_strays[i]
         results[goal] = better, optimism
     return results

@@ -64,7 +64,7 @@ def _terms(flags: list[OneOf], word: str) -> str:
     reading, wanted = flags[0].reading, flags[0].wants_term
     split = str(reading.split)
     names = [
-        terms.spelled(own.reading.term, split) for own in flags if own.reading.term is not None
+        terms.spelled(flag.reading.term, split) for flag in flags if flag.reading.term is not None
     ]
     if not wanted and names[1:]:
         verb = "contains" if split == terms.WORDS else "has"

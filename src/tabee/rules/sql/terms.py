@@ -37,9 +37,9 @@ def _lowered(column: Sql, word: str, dialect: str) -> Sql:
 
     DuckDB lowers as Arrow does. Others go by a locale, and differ beyond ASCII, as on İ and Σ.
     """
-    own = {c: small for c, small in _small_letters().items() if small in word or c in word.upper()}
-    if own and dialect != "duckdb":
-        capitals, smalls = (literal("".join(side), dialect) for side in (own, own.values()))
+    low = {c: small for c, small in _small_letters().items() if small in word or c in word.upper()}
+    if low and dialect != "duckdb":
+        capitals, smalls = (literal("".join(side), dialect) for side in (low, low.values()))
         column = call("TRANSLATE", column, capitals, smalls)
     return exp.Lower(this=column)
 
