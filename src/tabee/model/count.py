@@ -30,8 +30,8 @@ class Counts:
 
     tables: for each column, its rows by cohort (of all partitions, stacked) and by bin.
     broken: the rows whose vectors hold NaN or infinity.
-    batches: the positions and the engine's labels of each batch that is in memory.
-    far: the rows farthest from every centre, if a pocket_search was posted.
+    batches: the positions and the clusterer's raw labels of each batch that is in memory.
+    far: the rows farthest from every centre, if a `PocketSearch` was given.
     """
 
     tables: Mapping[str, Floats]
@@ -58,7 +58,7 @@ class Counts:
         return rows
 
     def labels(self, table_rows: int) -> Ints | None:
-        """The engine's labels, of shape (partitions, table rows). Streamed rows keep none."""
+        """The clusterer's raw labels, of shape (partitions, table rows). None if streamed."""
         if not self.batches:
             return None
         known = np.full((len(self.batches[0][1]), table_rows), LEFT_OUT, np.uint8)
@@ -100,7 +100,7 @@ def count_batch(model: Model, batch: Batch, pocket_search: PocketSearch | None =
 
 
 def label(model: Model, batch: Batch) -> Ints:
-    """The engine's labels for a batch, of shape (partitions, rows)."""
+    """The clusterer's raw labels for a batch, of shape (partitions, rows)."""
     if model.grouping:
         return given_labels(model.grouping, batch)
     assert model.geometry is not None

@@ -37,7 +37,7 @@ class Dependence:
     block: int = 0
 
     def units(self, batch: Batch, points: Floats | None, rows: int = 0) -> Units:
-        """Those of a batch, which is a sample of so many `rows`. Only copies need its `points`."""
+        """The units of a batch sampled from this many `rows`. Only copies need its `points`."""
         labels: Ints = np.arange(len(batch))
         if self.key and {*self.key} <= {*batch.table.column_names}:
             codes = joint_codes(batch.table, self.key)
@@ -52,7 +52,7 @@ class Dependence:
         if not (self.key and {*self.key} <= {*batch.table.column_names}):
             return None
         cells = zip(*(batch.table[name].to_pylist() for name in self.key), strict=True)
-        return np.array([zlib.crc32("\0".join(map(str, own)).encode()) for own in cells])
+        return np.array([zlib.crc32("\0".join(map(str, key)).encode()) for key in cells])
 
     def with_stretches(self, units: Units, positions: Ints) -> Units:
         if not self.slow:
@@ -68,14 +68,14 @@ class Dependence:
         return replace(self, key=self.key if self.declared or self.entity else (), slow=())
 
     def with_listed_key(self, units: Units, columns: Iterable[Column]) -> Units:
-        """A key with a bin for each value claims only those values, and its rows are the proof."""
+        """Test a key with a bin per value on single rows: it is a fixed effect, not a unit."""
         listed = [c.name for c in columns if (c.name,) == self.key and isinstance(c.bins, Levels)]
         rows = dict.fromkeys(listed * (not self.entity), Units.separate(len(units.labels)))
         return replace(units, other=units.other | rows)
 
 
 def without_placeholders(vectors: Ints) -> Ints:
-    """A common vector among vectors that do not repeat, as for empty texts, is no individual's."""
+    """Treat as distinct the rows of a common vector, as for empty texts, if few others repeat."""
     rows = np.bincount(vectors)[vectors]
     common = rows >= SMALL_SAMPLE
     repeats = rows[~common] > 1
@@ -86,12 +86,12 @@ def without_placeholders(vectors: Ints) -> Ints:
 def independent_counts(
     codes: Mapping[Column, Ints], members: Floats, units: Units
 ) -> dict[str, Floats]:
-    """For each column that is alike within units, what its sampled rows are worth as evidence.
+    """For each column that is alike within units, its sampled counts, deflated by design effects.
 
     `members` marks each cohort's rows. The counts are by cohort and bin.
     """
     counts, by_row = {}, np.ascontiguousarray(members.T, float)
-    for column, own in codes.items():
-        if (weights := units.of_column(column.reading.origin).weights(own)) is not None:
-            counts[column.name] = group_sums(by_row, own, column.bins.size, weights).T
+    for column, row_codes in codes.items():
+        if (weights := units.of_column(column.reading.origin).weights(row_codes)) is not None:
+            counts[column.name] = group_sums(by_row, row_codes, column.bins.size, weights).T
     return counts

@@ -36,7 +36,7 @@ class CountedRule:
 
     counts: the rows in the cohort that match, and all that match; for the whole rule, and then
         for each of its conditions.
-    optimism: how much its F1 owes to having been fitted on some of these rows.
+    optimism: how far its F1 is overstated, because it was fitted on some of these rows.
     """
 
     predicate: Predicate
@@ -86,8 +86,8 @@ def describe(model: Model, source: Source, splits: Sequence[Split]) -> list[Desc
         return replace(rule, counts=tuple((next(totals), next(totals)) for _ in parts))
 
     return [
-        replace(own, rules=tuple(r and with_counts(r) for r in own.rules), placed=next(totals))
-        for own in fitted
+        replace(d, rules=tuple(r and with_counts(r) for r in d.rules), placed=next(totals))
+        for d in fitted
     ]
 
 
@@ -110,10 +110,10 @@ def _fit(model: Model, source: Source, uniform: Batch, split: Split) -> Descript
             points = model.points(sample)
             sides = (labels == cohort for cohort in range(k))
             members = tuple(
-                typical_members(sample.table.select([entity]).filter(own), entity, points[own])
-                if own.any()
+                typical_members(sample.table.select([entity]).filter(rows), entity, points[rows])
+                if rows.any()
                 else ()
-                for own in sides
+                for rows in sides
             )
             entities = count_entities(source, entity, split.cohort_of, k)
         if not (model.grouping or model.geometry.space.cosine):
@@ -146,7 +146,7 @@ def _fit(model: Model, source: Source, uniform: Batch, split: Split) -> Descript
 def _one_entity(
     entity: Reading, keys: Sequence[Level], sample: Batch, inside: Bools
 ) -> FittedRule | None:
-    """The rule of a cohort that is all but one entity. That is a fact, and needs no test."""
+    """The rule of a cohort that is almost wholly one entity. That is a fact, and needs no test."""
     predicate = OneOf(entity, tuple(keys[:1]))
     matches = predicate.mask(sample.table)
     hits = np.count_nonzero(matches & inside)

@@ -62,7 +62,7 @@ def _distinct(tables: Sequence[pa.Table]) -> _Distinct:
 def with_levels_of_entities(
     schema: Schema, sample: Sample, key: Collection[str], options: Options
 ) -> Schema:
-    """The schema, in which an attribute's levels earn their bins by entities and not by rows.
+    """The schema, with an attribute's levels binned by their count of entities, not of rows.
 
     Otherwise the listed postcodes would be those of the busiest customers, and tell only that.
     """
@@ -73,9 +73,9 @@ def with_levels_of_entities(
         if not is_long or column.name in key or not units.hold_constant(column.encode(table)):
             columns.append(column)
             continue
-        own = fit_bins(column.reading, entities, len(units), len(units), options, kept=True)
-        if isinstance(own.bins, Levels) and own.bins.levels:
-            columns.append(own)
+        rebinned = fit_bins(column.reading, entities, len(units), len(units), options, kept=True)
+        if isinstance(rebinned.bins, Levels) and rebinned.bins.levels:
+            columns.append(rebinned)
         else:
             skipped[column.name] = Skip.FEW_ENTITIES
     return replace(schema, columns=tuple(columns), skipped=skipped) if columns else schema

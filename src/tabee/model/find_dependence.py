@@ -1,4 +1,4 @@
-"""Decide once which rows are separate evidence. docs/units.md describes the method."""
+"""Decide once which rows are independent observations. docs/units.md describes the method."""
 
 import math
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ FILLED = 0.8  # individuals fill this share of their attributes' combinations on
 
 def find_dependence(data: Data, schema: Schema, sample: Sample) -> Dependence:
     """From a uniform sample: by the user's key, by an inferred one, or by copies of a vector."""
-    # A bare table's columns make its vectors, so neither copies nor order can feign a link.
+    # A bare table's columns make its vectors, so copies and order cause no spurious link.
     embedded, table, size = bool(sample.space) and not data.bare, sample.table, len(sample.points)
     vectors = copies(sample.points) if embedded else np.arange(size)
     repeats = Units.of(without_placeholders(vectors), size / sample.rows)
@@ -60,7 +60,7 @@ def with_row_order(
     series = centred(points[rows]) if sample.units.matter else points
     if dependence.declared or data.on or data.bare or not is_serial(series):
         return dependence
-    slow = slow_columns(series, [own.select(rows) for own in as_covariates(columns, sample.table)])
+    slow = slow_columns(series, [c.select(rows) for c in as_covariates(columns, sample.table)])
     block = block_length(series) * (np.ptp(sample.batch.row_numbers) + 1) / len(series)
     return replace(dependence, slow=slow, block=math.ceil(block)) if slow else dependence
 
@@ -82,16 +82,16 @@ def _are_categories(vectors: Units, schema: Schema, table: pa.Table) -> bool:
         return False
     codes = {column.reading: column.encode(table) for column in schema.columns}
     attributes = {
-        reading: Units.of(own[vectors.first])
-        for reading, own in codes.items()
-        if vectors.correlation(own) >= CONSTANT
+        reading: Units.of(row_codes[vectors.first])
+        for reading, row_codes in codes.items()
+        if vectors.correlation(row_codes) >= CONSTANT
     }
-    if all(len(own) == len(vectors) for own in attributes.values()):
+    if all(len(attr) == len(vectors) for attr in attributes.values()):
         return bool(attributes) or len(vectors) <= FEW_VALUES
-    labels = (own for reading, own in attributes.items() if holds_labels(reading, table))
+    labels = (attr for reading, attr in attributes.items() if holds_labels(reading, table))
     cells, combinations = Units.of(np.zeros(len(vectors), np.intp)), 1
-    for own in sorted((own for own in labels if len(own) <= FEW_VALUES), key=len, reverse=True):
-        finer = Units.of(cells.labels * len(own) + own.labels)
-        if len(finer) > len(cells) and FILLED * combinations * len(own) <= len(vectors):
-            cells, combinations = finer, combinations * len(own)
+    for attr in sorted((attr for attr in labels if len(attr) <= FEW_VALUES), key=len, reverse=True):
+        finer = Units.of(cells.labels * len(attr) + attr.labels)
+        if len(finer) > len(cells) and FILLED * combinations * len(attr) <= len(vectors):
+            cells, combinations = finer, combinations * len(attr)
     return len(cells) == len(vectors)

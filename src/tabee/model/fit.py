@@ -83,7 +83,7 @@ def fit(
 
     clustering, partitions = _cohorts(sample, dependence, given, sizes, options, feedback)
     labels = clustering.labels if clustering else np.asarray(given)
-    members = functools.cache(lambda: one_hot(labels, [own.k for own in partitions]))
+    members = functools.cache(lambda: one_hot(labels, [partition.k for partition in partitions]))
     if schema.texts:
         schema = with_terms(schema, sample.table, members(), sample.units.worth, options)
         _refuse_controlled_texts(schema, controlled)

@@ -19,7 +19,7 @@ from tabee.stats.units import Units
 
 @dataclass(frozen=True)
 class Key:
-    """A column of many values, whose rows have like vectors.
+    """A column of many values, where rows that share a value have similar vectors.
 
     is_label: its values name something, and are no amounts.
     is_lookup: each of them has one vector.

@@ -28,7 +28,7 @@ FEW_POOLED = 0.02  # of the variance; levels that hold less may stay pooled
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Some sampled `rows`, each with one of its `fellows`, which has the same level.
+    """Some sampled `rows`, each paired with a row in `fellows` that has the same level.
 
     is_seen: whether the sample holds the levels of most rows twice, so that they can be listed.
     """
@@ -101,7 +101,7 @@ def deciding_pairs(
         rows, fellows = pairs_of_a_level(codes)
         is_seen = len(rows) >= MOSTLY_SEEN * len(codes)
         if units is not None:  # copies of a vector are alike whatever their level
-            rows, fellows = (own[units[rows] != units[fellows]] for own in (rows, fellows))
+            rows, fellows = (side[units[rows] != units[fellows]] for side in (rows, fellows))
         if len(rows) < (FEWEST_PAIRS_TO_LIST if is_seen else FEWEST_PAIRS):
             continue
         pairs, some = (

@@ -20,9 +20,9 @@ MAP_ROWS_PER_COHORT = 40  # enough to see
 class MapSample:
     """The rows on the map: `uniform_rows` drawn evenly, then more from the small cohorts.
 
-    `codes` holds their bins, of shape (columns, rows), `labels` the engine's, of shape
-    (partitions, rows), and `points` their vectors in up to 32 dimensions. `units` numbers their
-    units, and `keys` holds any `Dependence.fingerprints`.
+    `codes` holds their bins, of shape (columns, rows), `labels` the clusterer's raw labels, of
+    shape (partitions, rows), and `points` their vectors in up to 32 dimensions. `units` numbers
+    their units, and `keys` holds any `Dependence.fingerprints`.
     `comparable` holds their `comparable_points`, except in a file of format 1.
     """
 
@@ -55,7 +55,7 @@ def map_sample(model: Model, batch: Batch, labels: Ints, uniform_rows: int) -> M
 
 
 def comparable_points(batch: Batch, model: Model) -> Floats:
-    """Points in a few dimensions that were not fitted to any rows, so new rows fare no worse."""
+    """Points in a few dimensions by a count sketch, which unlike PCA is not fitted to any rows."""
     space = model.require_geometry("drift").space
     blocks = vector_blocks(model.controlled(batch).vectors)
     middle = space.inlier_centres[0].astype(np.float32)
@@ -69,7 +69,7 @@ def _narrow_points(batch: Batch, model: Model) -> Floats:
     space = model.geometry.space
     points = np.concatenate([space.place(values)[0] for _, values in vector_blocks(batch.vectors)])
     points -= space.inlier_centres[0].astype(np.float32)
-    # Outliers are drawn in, or they alone would set the axes and the scale.
+    # Outliers are clipped, or they alone would set the axes and the scale.
     far_groups = np.linalg.norm(space.inlier_centres - space.inlier_centres[0], axis=1)
     reach = np.float32(max(space.fence, *far_groups * 2))
     points *= (reach / np.maximum(np.sqrt(squared_norms(points)), reach))[:, None]

@@ -52,7 +52,7 @@ def _dependence(manifest: Manifest, arrays: dict[str, Array]) -> Manifest:
         arrays["sketch.points"],
     )
     arrays["sketch.units"] = copies(points) if repeated else np.arange(len(points))
-    sizes = [len(own.get("levels", own.get("cuts"))) + 2 for own in manifest["columns"]]
+    sizes = [len(column.get("levels", column.get("cuts"))) + 2 for column in manifest["columns"]]
     for j, (column, span) in enumerate(zip(manifest["columns"], spans(sizes), strict=True)):
         if {column["name"], column.get("text")} & {*known["slow"]}:
             arrays[f"independent.{j}"] = arrays["counts"][:, span] / arrays["counts"].sum()
@@ -65,5 +65,5 @@ def _dependence(manifest: Manifest, arrays: dict[str, Array]) -> Manifest:
 
 
 def _columns(manifest: Manifest) -> list[Manifest]:
-    inner = (own["columns"] for key in ("control", "projection") if (own := manifest[key]))
+    inner = (part["columns"] for key in ("control", "projection") if (part := manifest[key]))
     return [*filter(None, [manifest["grouping"]]), *sum(inner, manifest["columns"])]

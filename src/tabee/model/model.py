@@ -21,16 +21,16 @@ from tabee.stats.units import Units
 from tabee.transforms.control import Control
 from tabee.transforms.projection import Projection
 
-LEFT_OUT = 255  # the engine's label for a table row that was not explained
+LEFT_OUT = 255  # the raw label for a table row that was not explained
 
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """One way to split the rows, and how the engine's labels become the numbers that users see.
+    """One way to split the rows, and how the clusterer's raw labels become cohort numbers.
 
     names: its cohorts, in order of number.
-    slot: which of the engine's partitions it is.
-    labels: each cohort's label in the engine.
+    slot: its index among the clusterer's partitions.
+    labels: each cohort's raw label.
     """
 
     names: tuple[Level, ...]
@@ -47,11 +47,11 @@ class Partition:
         """How many of the last cohorts are pockets."""
         return self.shape.pockets if self.shape else 0
 
-    def number(self, engine_labels: Ints) -> Ints:
+    def number(self, raw_labels: Ints) -> Ints:
         """Each row's cohort, from labels of shape (partitions, rows); -1 for rows left out."""
         lookup = np.zeros(LEFT_OUT + 1, np.intp)
         lookup[self.labels], lookup[LEFT_OUT] = np.arange(self.k), -1
-        numbers: Ints = lookup.take(engine_labels[self.slot])
+        numbers: Ints = lookup.take(raw_labels[self.slot])
         return numbers
 
 
@@ -100,7 +100,7 @@ class Model:
     def barred(self) -> set[str]:
         """The columns that are counted, but may explain nothing."""
         names = {*(self.control.names if self.control else ())}
-        return names | {own.name for own in self.schema.columns if own.reading.origin in names}
+        return names | {c.name for c in self.schema.columns if c.reading.origin in names}
 
     def controlled(self, batch: Batch) -> Batch:
         """The batch with the vectors that the geometry takes."""
@@ -108,7 +108,7 @@ class Model:
         return self.control.apply(batch) if self.control else batch
 
     def units(self, batch: Batch, rows: int = 0) -> Units:
-        """Those of a batch, which is a sample of so many `rows`."""
+        """The units of a batch that was sampled from a table of this many `rows`."""
         points = self.points(batch) if self.dependence.copies and self.geometry else None
         units = self.dependence.units(batch, points, rows)
         return self.dependence.with_listed_key(units, self.schema.columns)
@@ -121,15 +121,15 @@ class Model:
 
     @property
     def sizes(self) -> tuple[int, ...]:
-        """The number of labels in each of the engine's partitions."""
+        """The number of raw labels in each of the clusterer's partitions."""
         return self.geometry.assigner.sizes if self.geometry else (self.partitions[0].k,)
 
     def partition(self, k: int) -> Partition:
         return next(partition for partition in self.partitions if partition.k == k)
 
     def places(self, *partitions: Partition) -> Ints:
-        """Where the cohorts of these partitions lie in arrays that stack all the engine's."""
-        return np.concatenate([own.labels + sum(self.sizes[: own.slot]) for own in partitions])
+        """Where the cohorts of these partitions lie in arrays that stack all the raw labels."""
+        return np.concatenate([p.labels + sum(self.sizes[: p.slot]) for p in partitions])
 
     def renamed(self, k: int, new_names: Mapping[int, str]) -> Model:
         """With new names for some cohorts of one k, by their numbers."""
@@ -140,7 +140,7 @@ class Model:
                 f"the cohorts would be named {listing([*map(repr, names)], 10)}. Give each a text "
                 "of its own."
             )
-        partitions = (replace(own, names=names) if own.k == k else own for own in self.partitions)
+        partitions = (replace(p, names=names) if p.k == k else p for p in self.partitions)
         return replace(self, partitions=tuple(partitions))
 
     def require_geometry(self, what: str) -> Geometry:

@@ -73,7 +73,7 @@ def of_levels(schema: Schema) -> Iterator[str]:
         for level in (level for level in levels if isinstance(level, str)):
             folded = " ".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")
             spellings.setdefault(folded, []).append(level)
-        if alike := next((own for own in spellings.values() if len(own) > 1), None):
+        if alike := next((group for group in spellings.values() if len(group) > 1), None):
             names.append(repr(column.name))
             examples.append(alike)
     if names:

@@ -45,15 +45,15 @@ def find_organisation(
     # In an event log each entity counts once, however many rows it has.
     rows = units.first if dependence.lookup else slice(None)
 
-    def drivers_in(own: Schema) -> tuple[Driver, ...]:
+    def drivers_in(candidate: Schema) -> tuple[Driver, ...]:
         # The entity's key would account for everything, and hide what its vectors have in common.
         columns = [
             column
-            for column in own.columns
+            for column in candidate.columns
             if column.reading.origin not in controlled
             and not (column.name == dependence.entity and isinstance(column.bins, Levels))
         ]
-        covariates = [own.select(rows) for own in as_covariates(columns, table)]
+        covariates = [covariate.select(rows) for covariate in as_covariates(columns, table)]
         tested = dependence.with_listed_key(units, columns)
         find = functools.partial(
             find_drivers,
@@ -98,7 +98,7 @@ def with_levels_behind(schema: Schema, sample: Sample, data: Data) -> Schema:
 
     kept = {*data.kept, *data.kinds}
     pairs = deciding_pairs(schema, table, points, None, lambda: _accounted(drivers()), kept)
-    if pairs and not any(own.is_seen for own in pairs):
+    if pairs and not any(candidate.is_seen for candidate in pairs):
         return with_deciding_key(schema, drivers(), pairs, table, points, data)[0]
     return with_all_levels(schema, pairs)
 

@@ -19,7 +19,7 @@ FEWEST_ROWS = 5
 DIMENSIONS = 16  # of a random projection, which bounds the cost of wide vectors
 MOST_COLUMNS = 256  # and this bounds that of wide tables
 LITTLE_ACCOUNTED = 0.05  # vectors out of step account for more only if neighbours are alike
-ALPHA = 1e-4  # this accuses the user's data, so it must be rare
+ALPHA = 1e-4  # a false alarm blames the user's data, so it must be rare
 MUCH_MORE = 2.0  # off by one, the rows still share a quarter of the evidence
 
 
@@ -39,7 +39,7 @@ def may_be_misaligned(points: Floats, accounted: float) -> bool:
 def find_misalignment(source: Source, columns: Sequence[Column]) -> Misalignment | None:
     """The mistake whose repair makes the columns explain much more, if there is one.
 
-    It compares the steps between neighbouring rows, which tell even when neighbours are alike.
+    It compares the steps between neighbouring rows, which works even under autocorrelation.
     The source must hold all the table's rows, matched by position. A streamed one is read once.
     """
     if source.rows < FEWEST_ROWS or not source.dimensions or not columns:

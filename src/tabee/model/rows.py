@@ -70,11 +70,11 @@ class CountedRows:
         return self.model.partition(k).number(self._known)
 
     def recounted(self, tolerance: float = 0) -> CountedRows | None:
-        """These rows counted afresh; None if more than this share of the counts comes out anew."""
+        """These rows counted afresh; None if more than this share of the counts has changed."""
         model = self._countable
         fresh, before = count(model, self.data.source), self.counts.tables
         used = model.places(*model.partitions)
-        moved = sum(np.abs(own - before[name])[used].sum() for name, own in fresh.tables.items())
+        moved = sum(np.abs(new - before[name])[used].sum() for name, new in fresh.tables.items())
         if moved > tolerance * sum(table.sum() for table in fresh.tables.values()):
             return None
         again = replace(self, counts=replace(fresh, tables={**before, **fresh.tables}))
@@ -117,7 +117,7 @@ class CountedRows:
         """With `check`, None if the columns of the rules no longer give the stored counts."""
         try:
             found = describe(self._countable, self.data.source, splits)
-            rules = [rule for own in found for rule in own.rules if rule]
+            rules = [rule for description in found for rule in description.rules if rule]
             used = {leaf.column for rule in rules for leaf in rule.predicate.conditions}
             return found if not check or self._agree(used) else None
         except TabeeError:

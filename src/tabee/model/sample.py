@@ -24,7 +24,7 @@ from tabee.stats.units import Units
 
 # Deciles and centres from this many rows are within about a hundredth of those from all rows.
 SAMPLE_ROWS = 16_384
-ROWS_PER_COHORT = 256  # enough to make a small cohort's own values known
+ROWS_PER_COHORT = 256  # enough for a small cohort's values to get bins
 
 
 def sample_size(source: Source) -> int:
@@ -55,7 +55,7 @@ def fitting_sample(
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Sampled rows without their outliers, which shape nothing.
+    """Sampled rows without their outliers, which take no part in the fit.
 
     drawn: how many of the first are a uniform draw. The others only make small cohorts known.
     rows: how many rows of the table they stand for.
@@ -108,12 +108,12 @@ class Sample:
         """The uniform draw alone, which is in table order."""
         if self.drawn == len(self.batch):
             return self
-        own = slice(0, self.drawn)
+        first_rows = slice(0, self.drawn)
         return replace(
             self,
-            batch=self.batch.select(own),
-            points=self.points[own],
-            units=self.units.select(own),
+            batch=self.batch.select(first_rows),
+            points=self.points[first_rows],
+            units=self.units.select(first_rows),
         )
 
     def with_units(self, dependence: Dependence) -> Sample:

@@ -102,9 +102,9 @@ def pack(saved: Saved) -> bytes:
         "grouping": model.grouping and _column_data(model.grouping),
         "geometry": model.geometry and _geometry_data(model.geometry, arrays),
         "descriptions": {
-            k: _description_data(own)
+            k: _description_data(description)
             for k in sorted(saved.descriptions)
-            if (own := saved.descriptions[k])
+            if (description := saved.descriptions[k])
         },
         "organisation": model.organisation and asdict(model.organisation),
         "dependence": asdict(model.dependence),
@@ -179,16 +179,16 @@ def _saved(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> Saved:
         **{name: _frozen(manifest[key]) for name, key in _PLAIN_FIELDS.items()},
     )
 
-    def in_engine_order(table: Array) -> Array:
+    def by_raw_label(table: Array) -> Array:
         stacked = np.zeros((sum(model.sizes), table.shape[1]))
         stacked[model.places(*model.partitions)] = table
         return stacked
 
     tables, independent = {}, {}
     for j, span in enumerate(spans([column.bins.size for column in columns])):
-        tables[columns[j].name] = in_engine_order(arrays["counts"][:, span])
+        tables[columns[j].name] = by_raw_label(arrays["counts"][:, span])
         if f"independent.{j}" in arrays:
-            independent[columns[j].name] = in_engine_order(arrays[f"independent.{j}"])
+            independent[columns[j].name] = by_raw_label(arrays[f"independent.{j}"])
     return Saved(
         replace(model, independent=independent),
         Counts(tables, arrays["outliers"]),
@@ -217,7 +217,9 @@ def _join(kind: Any, data: dict[str, Any], prefix: str, arrays: Mapping[str, Arr
     """The inverse of `_split`. A field that an older file lacks takes its default."""
     stored = {name.removeprefix(f"{prefix}."): array for name, array in arrays.items()}
     stored |= {name: _frozen(value) for name, value in data.items()}
-    return kind(**{own.name: stored[own.name] for own in fields(kind) if own.name in stored})
+    return kind(
+        **{field.name: stored[field.name] for field in fields(kind) if field.name in stored}
+    )
 
 
 def _geometry_data(geometry: Geometry, arrays: dict[str, Array]) -> dict[str, Any]:
@@ -261,7 +263,7 @@ def _column(data: dict[str, Any]) -> Column:
 def _organisation(data: dict[str, Any] | None) -> Organisation | None:
     if data is None:
         return None
-    drivers = tuple(_join(Driver, own, "", {}) for own in data["drivers"])
+    drivers = tuple(_join(Driver, driver, "", {}) for driver in data["drivers"])
     mistake = data["misalignment"] and Misalignment(data["misalignment"])
     return Organisation(drivers, mistake)
 
@@ -293,9 +295,11 @@ def _projection(data: dict[str, Any] | None, arrays: Mapping[str, Array]) -> Pro
     return replace(stored, columns=tuple(columns), scales=tuple(scales))
 
 
-def _description_data(own: Description) -> dict[str, Any]:
-    rules = [r and vars(r) | {"predicate": predicates.to_data(r.predicate)} for r in own.rules]
-    return vars(own) | {"rules": rules}
+def _description_data(description: Description) -> dict[str, Any]:
+    rules = [
+        r and vars(r) | {"predicate": predicates.to_data(r.predicate)} for r in description.rules
+    ]
+    return vars(description) | {"rules": rules}
 
 
 def _description(data: dict[str, Any] | None) -> Description | None:

@@ -53,7 +53,7 @@ def with_deciding_key(
         columns = tuple(column for column in schema.columns if column.name != name)
         schema = replace(schema, columns=columns, skipped={**schema.skipped, name: Skip.UNLISTED})
     others = [*by_name.values()]
-    place = next((i for i, own in enumerate(others) if own.share < best.share), len(others))
+    place = next((i for i, driver in enumerate(others) if driver.share < best.share), len(others))
     return schema, (*others[:place], best, *others[place:])
 
 
@@ -65,7 +65,7 @@ def _residuals(
     if not drivers:
         return points
     names = {driver.column for driver in drivers}
-    design = make_design([own for own in as_covariates(schema.columns, table) if own.name in names])
+    design = make_design([c for c in as_covariates(schema.columns, table) if c.name in names])
     features = vstack([design.indicators, design.within]).T
     residuals: Floats = points - features @ least_squares(features, points)
     return residuals
@@ -81,7 +81,7 @@ def _as_driver(
     repeated, sizes = np.mean(counts[codes] > 1), counts[codes[key.rows]]
     # The sampled rows that each pair stands for, since large levels give more than their share.
     weights = sizes * rate / (sizes * rate - 1 + (1 - rate) ** sizes)
-    (share, error), (alone, _) = (key.likeness(own, weights) for own in (residuals, points))
+    (share, error), (alone, _) = (key.likeness(vectors, weights) for vectors in (residuals, points))
     is_sure = share > SURE * error and weights.sum() >= MOSTLY_SEEN * repeated * len(table)
     return Driver(column.name, float(share * repeated * left * is_sure), float(alone * repeated))
 
