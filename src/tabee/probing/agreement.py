@@ -53,7 +53,7 @@ class Neighbourhoods:
         return shares
 
     def _reach(self, other: Neighbourhoods) -> Floats:
-        """A median, so that a row does not seem to move when one of its neighbours does."""
+        """The median distance to the `other`'s neighbours, which is robust to one that moves."""
         distances = np.linalg.norm(self._points[other.neighbours] - self._queries[:, None], axis=2)
         middle: Floats = np.median(distances, axis=1)
         return middle

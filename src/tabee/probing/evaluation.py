@@ -82,20 +82,20 @@ class Embedded:
             self._probes[units] = Probe(self.points[self.probed], units.select(self.probed))
         return self._probes[units]
 
-    def recover(self, own: Feature, probe: Probe | None = None) -> float:
+    def recover(self, column: Feature, probe: Probe | None = None) -> float:
         """How well a column can be recovered, from 0 (chance) to 1.
 
         With a `probe`, only that is tried, and whole numbers are never taken for codes.
         """
-        if probe is None and self.is_lookup_of(own):
+        if probe is None and self.is_lookup_of(column):
             return 1.0
-        chosen, classes = probe or self.probe(own.name), own.numbers is None
-        scores = [chosen.recover(view[self.probed], classes=classes) for view in own.views()]
-        if probe is None and own.scattered_levels is not None:
-            rows = np.flatnonzero(~own.missing[self.probed])
-            if (own.name,) != self.dependence.key:  # one unit's rows are no company for each other
-                rows = rows[self.units.of_column(own.name).select(self.probed[rows]).first]
-            levels = own.scattered_levels[self.probed[rows]]
+        chosen, classes = probe or self.probe(column.name), column.numbers is None
+        scores = [chosen.recover(view[self.probed], classes=classes) for view in column.views()]
+        if probe is None and column.scattered_levels is not None:
+            rows = np.flatnonzero(~column.missing[self.probed])
+            if (column.name,) != self.dependence.key:  # one row per unit, or a unit predicts itself
+                rows = rows[self.units.of_column(column.name).select(self.probed[rows]).first]
+            levels = column.scattered_levels[self.probed[rows]]
             scores.append(recover_by_level(self._components[rows], levels))
         return max(scores)
 
@@ -107,18 +107,16 @@ class Embedded:
         return rotated
 
     def coverage(self, features: Sequence[Feature]) -> dict[str, float]:
-        _ = (
-            [self.probe(own.name) for own in features],
-            self._components,
-        )  # built once, before the threads need them
+        # Built once, before the threads need them.
+        _ = [self.probe(column.name) for column in features], self._components
         recovered = thread_map(self.recover, features)
-        return dict(zip((own.name for own in features), recovered, strict=True))
+        return dict(zip((column.name for column in features), recovered, strict=True))
 
-    def is_lookup_of(self, own: Feature) -> bool:
+    def is_lookup_of(self, column: Feature) -> bool:
         """Whether each level has a vector of its own, which probes would see on just one row."""
-        if own.labels is None or 2 * len(self.probed) > self.inside.sum():
+        if column.labels is None or 2 * len(self.probed) > self.inside.sum():
             return False
-        levels = own.labels[self.inside]
+        levels = column.labels[self.inside]
         pairs = len(np.unique(levels * len(levels) + self.vectors))
         return pairs == len(np.unique(levels)) == len(self.probed) > 1
 
@@ -139,11 +137,11 @@ class Evaluation:
         """The weights of the terms in each column of text or tags."""
         table, splits = self.models[0].batch.table, self.schema.texts
         weights = {name: words.tf_idf(table[name], split) for name, split in splits.items()}
-        return {name: own for name, own in weights.items() if own is not None}
+        return {name: matrix for name, matrix in weights.items() if matrix is not None}
 
     @cached_property
     def _topics(self) -> dict[str, Floats]:
-        return {name: words.topics(own) for name, own in self.texts.items()}
+        return {name: words.topics(weights) for name, weights in self.texts.items()}
 
     def coverage(self, model: Embedded) -> dict[str, float]:
         """How well each column can be recovered, be it by its values or by its words or tags."""
@@ -161,8 +159,8 @@ class Evaluation:
     @cached_property
     def units(self) -> Units:
         """For all models alike: by any key or slow change that one of them shows."""
-        own = [m.units for m in self.models if m.dependence.key or m.dependence.slow]
-        return min(own, key=lambda units: len(units.coarsest), default=self.individuals)
+        dependent = [m.units for m in self.models if m.dependence.key or m.dependence.slow]
+        return min(dependent, key=lambda units: len(units.coarsest), default=self.individuals)
 
     @cached_property
     def labelled(self) -> Bools:
@@ -184,8 +182,8 @@ class Evaluation:
                 f"predict. It needs two values and {FEWEST_ROWS} rows."
             )
         # A key that is among the columns is there to predict by, so its values are not held out.
-        inferred = [own.dependence for own in self.models if not own.dependence.declared]
-        is_predictor = any((own.name,) == found.key for own in self.features for found in inferred)
+        inferred = [model.dependence for model in self.models if not model.dependence.declared]
+        is_predictor = any((c.name,) == found.key for c in self.features for found in inferred)
         held = different if is_predictor else units
         if len(units) < prediction.FOLDS:
             raise TabeeError(
@@ -211,38 +209,40 @@ class Evaluation:
     def by_words(self) -> dict[str, Floats]:
         """For each column of text or tags, what its terms predict of the labelled rows' target."""
         rows = self.labelled
-        return {name: words.predictions(self.task, own[rows]) for name, own in self.texts.items()}
+        return {
+            name: words.predictions(self.task, terms[rows]) for name, terms in self.texts.items()
+        }
 
     def associations(self, target: Feature) -> dict[str, float]:
         known = ~target.missing
-        units, theirs, says = self.units.select(known), target.unpooled[known], {}
-        thinned = units.of_column(target.name).thinned(theirs)
-        for own in self.features:
-            ours = own.unpooled[known]
+        units, target_codes, says = self.units.select(known), target.unpooled[known], {}
+        thinned = units.of_column(target.name).thinned(target_codes)
+        for column in self.features:
+            codes = column.unpooled[known]
             # Units mislead only as far as both columns are alike within them.
-            rows = max(thinned, units.of_column(own.name).thinned(ours), key=np.count_nonzero)
-            says[own.name] = association(ours[rows], theirs[rows])
+            rows = max(thinned, units.of_column(column.name).thinned(codes), key=np.count_nonzero)
+            says[column.name] = association(codes[rows], target_codes[rows])
         return says
 
     def target_associations(self) -> dict[str, float]:
         """What each column says of the target, be it by its values or by its words or tags."""
         assert self.target is not None
-        says, theirs = self.associations(self.target), self.target.unpooled[self.labelled]
+        says, target_codes = self.associations(self.target), self.target.unpooled[self.labelled]
         for name, predicted in self.by_words.items():
-            by_words = association(words.binned(self.task, predicted), theirs)
+            by_words = association(words.binned(self.task, predicted), target_codes)
             says[name] = max(says.get(name, 0.0), by_words)
         return says
 
     def design(self, *more: Feature) -> Floats:
         """The columns as numbers for a probe."""
-        return np.hstack([view for own in (*self.features, *more) for view in own.views()])
+        return np.hstack([view for column in (*self.features, *more) for view in column.views()])
 
     def trees_on(self, points: Floats | None) -> Predictor:
         """Trees on a model's points, or with None, on the raw columns."""
         if points is not None:
             return functools.partial(prediction.trees, self.task, points[self.labelled], [])
         matrix = self._with_words([tree_matrix(self.features)] if self.features else [])
-        categories = [own.numbers is None for own in self.features]
+        categories = [column.numbers is None for column in self.features]
         return lambda held_out: prediction.trees(
             self.task, self._with_level_means(matrix, held_out), categories, held_out
         )
@@ -250,13 +250,13 @@ class Evaluation:
     def linear_on(self, points: Floats | None) -> Predictor:
         if points is not None:
             return functools.partial(prediction.linear, self.task, points[self.labelled])
-        # With the values untamed as well, a target that is their sum is no secret to the columns.
+        # Unwinsorised values too, so that a target that is linear in the columns is fitted exactly.
         exact = (
-            own.spread_out(own.numbers[~own.missing])
-            for own in self.features
-            if own.numbers is not None
+            column.spread_out(column.numbers[~column.missing])
+            for column in self.features
+            if column.numbers is not None
         )
-        views = (view[:, :FEW_LEVELS] for own in self.features for view in own.views())
+        views = (view[:, :FEW_LEVELS] for column in self.features for view in column.views())
         matrix = self._with_words([*views, *exact])
         return lambda held_out: prediction.linear(
             self.task, self._with_level_means(matrix, held_out), held_out
@@ -264,11 +264,11 @@ class Evaluation:
 
     def _with_words(self, columns: Sequence[Floats]) -> Floats:
         """The labelled rows of these, then what each text predicts; with neither, a constant."""
-        parts = [*(own[self.labelled] for own in columns), *self.by_words.values()]
+        parts = [*(column[self.labelled] for column in columns), *self.by_words.values()]
         return np.hstack(parts or [np.zeros((self.labelled.sum(), 1))], dtype=np.float32)
 
     def _with_level_means(self, matrix: Floats, held_out: Bools) -> Floats:
-        many = [own.levels for own in self.features if own.has_many_levels]
+        many = [column.levels for column in self.features if column.has_many_levels]
         levels = np.array(many, np.intp).reshape(len(many), len(self.labelled)).T
         return prediction.with_level_means(self.task, matrix, levels[self.labelled], held_out)
 
@@ -313,12 +313,12 @@ def evaluate(
     ]
     if schema_of is None:
         schema = _with_deciding_keys(with_texts(schema, table, first), samples[0])
-    models = [_embedded(schema, *own) for own in zip(inputs, batches, samples, strict=True)]
+    models = [_embedded(schema, *parts) for parts in zip(inputs, batches, samples, strict=True)]
     features = [feature(column, table) for column in schema.columns]
-    for column, own in zip(schema.columns, features, strict=True):
-        if not all(np.array_equal(column.encode(other.table), own.codes) for other in batches[1:]):
+    for column, f in zip(schema.columns, features, strict=True):
+        if not all(np.array_equal(column.encode(other.table), f.codes) for other in batches[1:]):
             raise TabeeError(UNSTABLE)
-    totals = {own.name: np.bincount(own.codes) for own in features}
+    totals = {f.name: np.bincount(f.codes) for f in features}
     varied = {column.name for column in schema.without_constants(totals, ()).columns}
     pool = f"{sources[0].rows:,} {'test ' if 'test' in first.roles else ''}rows"
     used = (
@@ -328,7 +328,7 @@ def evaluate(
     )
     return Evaluation(
         schema,
-        [own for own in features if own.name in varied],
+        [f for f in features if f.name in varied],
         feature(schema.target, table) if schema.target else None,
         models,
         (f"Probes, neighbours and models ran on {used}.",),
@@ -337,7 +337,7 @@ def evaluate(
 
 
 def _with_deciding_keys(schema: Schema, sample: Sample) -> Schema:
-    """With any skipped column, such as store_id, whose rows get like vectors, as `explain` does."""
+    """With any skipped column, such as store_id, that decides the vectors, as `explain` does."""
     table, points = sample.table, centred(sample.points)
     keys = with_deciding_levels(
         replace(schema, columns=()), table, points, None, accounted=lambda: 0

@@ -54,9 +54,9 @@ class Feature:
 
     @cached_property
     def scattered_levels(self) -> Ints | None:
-        """Each row's level, if a probe could not name that of most rows, as with 1,000 stores.
+        """Each row's level, if most rows have levels that no probe can predict, as of 1,000 stores.
 
-        It names a level that has a bin, and rows enough to be each other's neighbours. Many whole
+        A probe can predict a level that has a bin and more than `NEIGHBOURS` rows. Many whole
         numbers count too, since they may be codes.
         """
         levels = self.levels
@@ -108,8 +108,9 @@ class Feature:
 
 def feature(column: Column, table: pa.Table) -> Feature:
     """The column's `Covariate`, with its levels unpooled and an infinite value as the outermost."""
-    own = as_covariate(column, table)
-    codes, numbers, missing = own.codes, own.values, own.codes == column.bins.size - 1
+    covariate = as_covariate(column, table)
+    codes, numbers = covariate.codes, covariate.values
+    missing = codes == column.bins.size - 1
     if numbers is not None:
         finite = numbers[np.isfinite(numbers)]
         numbers = (
@@ -133,8 +134,8 @@ def commonest_first(values: Array) -> Ints:
 def tree_matrix(features: Sequence[Feature]) -> Floats:
     """A column for each feature: a category's bin, or a number's rank with NaN if missing."""
     raw = [
-        own.codes if own.numbers is None else np.where(own.missing, np.nan, own.views()[0][:, 0])
-        for own in features
+        f.codes if f.numbers is None else np.where(f.missing, np.nan, f.views()[0][:, 0])
+        for f in features
     ]
     return np.stack(raw, axis=1, dtype=np.float32)
 

@@ -217,7 +217,7 @@ def _xgboost(task: Task, features: Floats, categories: list[bool], held_out: Boo
 def _gradient_boosting(
     task: Task, features: Floats, categories: list[bool], held_out: Bools
 ) -> Floats:
-    """scikit-learn's trees, with XGBoost's default settings, so that both give like scores."""
+    """scikit-learn's trees, with XGBoost's default settings, so that both score similarly."""
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
     features = features.copy()
