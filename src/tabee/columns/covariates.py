@@ -25,7 +25,7 @@ def as_covariates(columns: Sequence[Column], table: pa.Table) -> list[Covariate]
                 name = f"{'words' if split == terms.WORDS else 'tags'} of {name}"
             flags[name].append(column)
     covariates = [as_covariate(column, table) for column in plain]
-    return covariates + [_first_term(name, own, table) for name, own in flags.items()]
+    return covariates + [_first_term(name, group, table) for name, group in flags.items()]
 
 
 def as_covariate(column: Column, table: pa.Table) -> Covariate:

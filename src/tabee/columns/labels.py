@@ -20,7 +20,7 @@ def bin_labels(column: Column) -> tuple[list[str], list[str | None]]:
     cuts, above = cut_texts(bins.cuts, column.reading.kind), bins.above.tolist()
     ends = [*zip(["", *cuts], [*cuts, ""], [False, *above], [*above, False], strict=True)]
     starts = [None if low == high != "" else low for low, high, _, _ in ends]
-    return [*(_label(*own) for own in ends), "missing"], [*starts, None]
+    return [*(_label(*interval) for interval in ends), "missing"], [*starts, None]
 
 
 def _label(low: str, high: str, excludes_low: bool, includes_high: bool) -> str:

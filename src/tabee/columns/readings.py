@@ -155,8 +155,8 @@ def with_flags(table: pa.Table, readings: Iterable[Reading]) -> pa.Table:
     for reading in readings:
         if reading.split and table.schema.get_field_index(reading.name) < 0:
             by_text[reading.origin][reading.name] = reading
-    for own in by_text.values():
-        for name, flag in zip(own, _holding(table, [*own.values()]), strict=True):
+    for flags in by_text.values():
+        for name, flag in zip(flags, _holding(table, [*flags.values()]), strict=True):
             table = table.append_column(name, pa.array(flag))
     return table
 
@@ -213,11 +213,11 @@ class Column:
 
 def family_count(columns: Iterable[Column]) -> int:
     """How many columns there are, if all the words or tags of one text count as one."""
-    return len({(own.reading.origin, own.reading.split, own.reading.kind) for own in columns})
+    return len({(c.reading.origin, c.reading.split, c.reading.kind) for c in columns})
 
 
 def chances(columns: Sequence[Column]) -> Ints:
-    """Each column's factor in Bonferroni's correction. A vocabulary shares one column's chance."""
+    """Each column's factor in Bonferroni's correction. A vocabulary shares one column's alpha."""
     factors: Ints = family_count(columns) * np.array([column.searched for column in columns])
     return factors
 

@@ -69,7 +69,7 @@ class Schema:
     def __post_init__(self) -> None:
         # Here, because words and columns of many levels join a schema after it is fitted.
         if self.records or self.twins or self.classes:
-            columns = tuple(replace(own, reading=self.marked(own.reading)) for own in self.columns)
+            columns = tuple(replace(c, reading=self.marked(c.reading)) for c in self.columns)
             object.__setattr__(self, "columns", columns)
 
     def marked(self, reading: Reading) -> Reading:
@@ -105,7 +105,7 @@ class Schema:
     def named(self, names: Sequence[str], by_option: str) -> list[Column]:
         """The columns that an option names. A member of a one-hot group stands for the group."""
         columns = self.as_it_is().with_target
-        homes = {name: own for own in columns for name in (*own.reading.sources, own.name)}
+        homes = {name: c for c in columns for name in (*c.reading.sources, c.name)}
         return [*dict.fromkeys(homes[find_column(name, [*homes], by_option)] for name in names)]
 
     def with_flags(self, table: pa.Table) -> pa.Table:
@@ -134,7 +134,7 @@ class Schema:
 
     def as_it_is(self, *_: object) -> Schema:
         """In place of `fit_schema`, so that several models share their bins, but not words."""
-        columns = tuple(own for own in self.columns if own.reading.text is None)
+        columns = tuple(column for column in self.columns if column.reading.text is None)
         undecided = {n: Skip.IDENTIFIER for n, why in self.skipped.items() if why == Skip.UNLISTED}
         return replace(self, columns=columns, skipped={**self.skipped, **undecided})
 

@@ -62,7 +62,7 @@ def _holding_whole(cells: pa.Array, split: str, terms: Sequence[Level]) -> Bools
 
 
 def index(cells: pa.Array, split: str, fewest: int) -> tuple[Any, list[Level]]:
-    """The terms of this many cells or more, with the sparse (cells, terms) matrix of who has it."""
+    """The terms of this many cells or more, with the sparse (cells, terms) incidence matrix."""
     from scipy.sparse import hstack
 
     has_piece, pieces = _pieces(cells, split)
@@ -74,7 +74,7 @@ def index(cells: pa.Array, split: str, fewest: int) -> tuple[Any, list[Level]]:
     parts = [(held[:, common], coded.dictionary.take(common).to_pylist())]
     if split == WORDS and pc.any(pc.match_substring_regex(pieces, f"[{UNSPACED}]")).as_py():
         parts += _grams(cells, fewest)
-    return hstack([own for own, _ in parts], "csr"), [term for _, own in parts for term in own]
+    return hstack([part for part, _ in parts], "csr"), [t for _, names in parts for t in names]
 
 
 def tags_of(cells: pa.Array, split: str) -> list[list[Level]]:

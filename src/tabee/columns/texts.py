@@ -117,10 +117,10 @@ def _is_prose(texts: list[str]) -> bool:
         return True
     words = [text.split() for text in texts]
     several = (
-        sum(not _DIGIT.search(w) and any(map(str.isalpha, w)) for w in own[:20]) > 1
-        for own in words
+        sum(not _DIGIT.search(w) and any(map(str.isalpha, w)) for w in cell[:20]) > 1
+        for cell in words
     )
-    codes = _share(_DIGIT.search(word) for own in words for word in own[:20])
+    codes = _share(_DIGIT.search(word) for cell in words for word in cell[:20])
     return _share(several) >= _SOME and codes < _HALF
 
 

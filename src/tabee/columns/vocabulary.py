@@ -32,7 +32,7 @@ def with_terms(
     """The schema with columns for the terms of its `texts`, and for each free text's length.
 
     members: of shape (cohorts, rows), whether each sampled row is in each cohort, of any k.
-    worth: what each row counts for in a test: less than 1 where vectors repeat.
+    worth: each row's weight in a test: less than 1 where vectors repeat.
     """
     level = significance.ALPHA / 2 / len(schema.texts)
     columns = {column.name: column for column in schema.columns}
@@ -46,7 +46,7 @@ def with_terms(
             skipped[name] = Skip.IDENTIFIER if split == terms.WORDS else Skip.NESTED
         if split == terms.WORDS and name not in columns:
             derived += _length(name, sample, options)
-        columns |= {own.name: own for own in derived if own.name not in sample.column_names}
+        columns |= {c.name: c for c in derived if c.name not in sample.column_names}
         converted[name] = f"split into {'words' if split == terms.WORDS else 'tags'}"
     return replace(schema, columns=(*columns.values(),), skipped=skipped, converted=converted)
 
@@ -77,16 +77,16 @@ def _flags(
     if not vocabulary:
         return []
     chosen = _telling(held, members[:, rows], worth[rows], level, split == terms.WORDS)
-    # Terms that are kept for being common owe nothing to the cohorts, so they flatter no figure.
+    # Terms that are kept for being common are chosen without the cohorts, so they add no optimism.
     commonest = np.argsort(-held.sum(axis=0), kind="stable").tolist()
     if split != terms.WORDS and len(vocabulary) <= FEW_TAGS:
         chosen += commonest
     readings = (Reading.of_term(name, split, vocabulary[j]) for j in chosen or commonest[:1])
-    return [Column(own, _FLAG, searched=len(vocabulary)) for own in dict.fromkeys(readings)]
+    return [Column(reading, _FLAG, searched=len(vocabulary)) for reading in dict.fromkeys(readings)]
 
 
 def _vocabulary(cells: pa.Array, split: str) -> tuple[Any, list[Level]]:
-    """The terms that may explain, in order, and the sparse (rows, terms) matrix of who has them."""
+    """The terms that may explain, in order, and the sparse (rows, terms) incidence matrix."""
     if cells.null_count == len(cells):
         return None, []
     held, found = terms.index(cells, split, SMALL_SAMPLE)
@@ -117,7 +117,7 @@ def _telling(held: Any, members: Floats, worth: Floats, level: float, words: boo
     for cohort, scores in enumerate(correlation):
         best: Ints = np.argsort(-scores, kind="stable")[: 2 * TERMS_PER_COHORT]
         figures = [(hits[cohort, j], matches[j], sizes[cohort, 0], rows) for j in best]
-        best = best[[significance.surprise(*map(round, own)) > needed for own in figures]]
+        best = best[[significance.surprise(*map(round, table)) > needed for table in figures]]
         if words:
             best = _without_everyday(best, scores, elsewhere[cohort])
         ranked += [(rank, -scores[j], int(j)) for rank, j in enumerate(best[:TERMS_PER_COHORT])]
