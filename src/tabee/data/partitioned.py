@@ -66,9 +66,11 @@ def stream(
     keys = tuple(find_column(key, names, "on") for key in on)
     vectors: VectorColumns | Path | None = None
     matched, notes, width = None, [], 0
-    if own := own_columns(embedding, names):
-        vectors = own[0] if len(own) == 1 and own[0] in partitions.nested else own
-        matched = whereabouts(own)
+    if embedded := own_columns(embedding, names):
+        vectors = (
+            embedded[0] if len(embedded) == 1 and embedded[0] in partitions.nested else embedded
+        )
+        matched = whereabouts(embedded)
     elif isinstance(partitions, ParquetPartitions) and embedding is not None:
         vectors, matched = Path(embedding).expanduser(), BY_POSITION.how
         width = _width_of_file(vectors, sum(sizes))
@@ -92,7 +94,7 @@ def stream(
         width = len(vectors)
     if vectors is not None:
         check_width(width)
-    columns, kept, kinds = select(names, {*roles.values(), *keys, *as_tuple(own)})
+    columns, kept, kinds = select(names, {*roles.values(), *keys, *as_tuple(embedded)})
     nested = set(partitions.nested) - set(partitions.tag_lists)
     unread = tuple(name for name in columns if name in nested)
     read = dict.fromkeys(name for name in (*columns, *roles.values(), *keys) if name not in unread)
