@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabee.backends.batch import Batch
-from tabee.backends.source import Advance, Part, Value, add_up
+from tabee.backends.source import Addable, Advance, add_up
 from tabee.stats.arrays import Bools, blocks
 from tabee.stats.sampling import draw
 from tabee.threads import thread_map
@@ -37,10 +37,12 @@ class MemorySource:
         kept = np.concatenate(list(self.each(keep)))
         return MemorySource(self.batch.select(np.flatnonzero(kept)))
 
-    def total(self, work: Callable[[Batch], Part], advance: Advance | None = None) -> Part:
+    def total[Part: Addable](
+        self, work: Callable[[Batch], Part], advance: Advance | None = None
+    ) -> Part:
         return add_up(self.each(lambda batch: (len(batch), work(batch))), advance)
 
-    def each(self, work: Callable[[Batch], Value]) -> Iterator[Value]:
+    def each[Value](self, work: Callable[[Batch], Value]) -> Iterator[Value]:
         # Equal batches in a multiple of eight keep two, four or eight threads equally busy.
         batches = 8 * -(-self.rows // (8 * MOST_BATCH_ROWS))
         slices = blocks(self.rows, max(FEWEST_BATCH_ROWS, -(-self.rows // batches)))

@@ -67,7 +67,7 @@ class ParquetPartitions:
 
     def labels(self, label: Label, columns: Sequence[str]) -> Ints:
         parts = self.map(lambda number, tables: [*label(number, tables)], columns, lazily=False)
-        return np.concatenate([labels for own in parts for labels in own])
+        return np.concatenate([labels for part in parts for labels in part])
 
     @cached_property
     def _places(self) -> dict[str, tuple[str, int]]:
@@ -78,6 +78,6 @@ class ParquetPartitions:
         places = {name: self._places[name] for name in columns}
         stored = list(dict.fromkeys(name for name, _ in places.values()))
         for table in self.files.parts[number].read(stored):
-            fields = {name: [own for _, own in fields_of(name, table[name])] for name in stored}
+            fields = {name: [part for _, part in fields_of(name, table[name])] for name in stored}
             flat = {name: fields[home][n] for name, (home, n) in places.items()}
             yield Table(pa.table(flat) if flat else table)  # without columns, only it has a length

@@ -72,10 +72,10 @@ class SparkPartitions:
         from pyspark.sql.types import ByteType, StructField, StructType
 
         # The user's own columns pass through as they are, ahead of the plain ones to label by.
-        names, own = self.names, self._select(self.names).schema
+        names, user_fields = self.names, self._select(self.names).schema
         frame = self._aliased([*map(self._column, names), *map(self._plain_column, columns)])
         name = unique_names([*map(str.lower, names), "cohort"])[-1]  # Spark ignores letter case
-        schema = StructType([*own, StructField(name, ByteType())])
+        schema = StructType([*user_fields, StructField(name, ByteType())])
         aliases, read = schema.names, frame.columns
 
         def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -111,7 +111,7 @@ class SparkPartitions:
 
     def _aliased(self, columns: Sequence[Any]) -> Any:
         """The columns under plain aliases, since `mapInArrow` fails on a name with a dot."""
-        return self.frame.select([own.alias(f"c{number}") for number, own in enumerate(columns)])
+        return self.frame.select([column.alias(f"c{n}") for n, column in enumerate(columns)])
 
     def _column(self, name: str) -> Any:
         return self.frame[_quoted(name)]

@@ -23,14 +23,16 @@ def top_up(
     `label` gives labels of shape (partitions, rows), and `sizes[p][label]` is a cohort's size.
     """
     rate = len(uniform) / source.rows
-    chances = [np.minimum(wanted / np.maximum(own, 1), 1) * (own > 0) for own in sizes]
-    chances = [np.where(own > rate, own, 0) for own in chances]
-    if not any(own.any() for own in chances):
+    chances = [np.minimum(wanted / np.maximum(size, 1), 1) * (size > 0) for size in sizes]
+    chances = [np.where(rates > rate, rates, 0) for rates in chances]
+    if not any(rates.any() for rates in chances):
         return [uniform]
     taken = uniform.row_numbers
 
     def drawn(batch: Batch) -> Bools:
-        chance = np.max([own[labels] for own, labels in zip(chances, label(batch), strict=True)], 0)
+        chance = np.max(
+            [rates[labels] for rates, labels in zip(chances, label(batch), strict=True)], 0
+        )
         keep: Bools = row_uniform(batch.row_numbers, seed) < chance
         keep[keep] = ~np.isin(batch.row_numbers[keep], taken)
         return keep

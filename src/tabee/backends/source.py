@@ -1,7 +1,7 @@
 """What the rest of tabee may ask of the rows, wherever they are."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Protocol, Self, TypeVar
+from typing import Protocol, Self
 
 from tabee.backends.batch import Batch
 from tabee.stats.arrays import Bools
@@ -11,8 +11,6 @@ class Addable(Protocol):
     def __add__(self, other: Self, /) -> Self: ...
 
 
-Part = TypeVar("Part", bound=Addable)
-Value = TypeVar("Value")
 Advance = Callable[[int], object]
 
 
@@ -33,10 +31,12 @@ class Source(Protocol):
     def filter(self, keep: Callable[[Batch], Bools]) -> Source:
         """The rows for which `keep` holds."""
 
-    def total(self, work: Callable[[Batch], Part], advance: Advance | None = None) -> Part:
+    def total[Part: Addable](
+        self, work: Callable[[Batch], Part], advance: Advance | None = None
+    ) -> Part:
         """The sum, in table order, of `work` on every batch. `advance` hears of the rows done."""
 
-    def each(self, work: Callable[[Batch], Value]) -> Iterator[Value]:
+    def each[Value](self, work: Callable[[Batch], Value]) -> Iterator[Value]:
         """`work` on every batch in turn, with only a few results in hand at a time."""
 
 

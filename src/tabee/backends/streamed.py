@@ -1,7 +1,7 @@
 """Rows that lie in partitions: Parquet files, or a Dask or Spark frame.
 
-An engine only has to run a function on each partition. Sampling, filtering and adding up are
-written here once.
+An engine (Dask, Spark or the Parquet reader) only has to run a function on each partition.
+Sampling, filtering and adding up are written here once.
 """
 
 import functools
@@ -18,7 +18,7 @@ import pyarrow as pa
 
 from tabee.backends.batch import Batch, joined, light
 from tabee.backends.memory import MOST_BATCH_ROWS
-from tabee.backends.source import Advance, Part, Value, add_up
+from tabee.backends.source import Addable, Advance, add_up
 from tabee.errors import TabeeError
 from tabee.inputs.embeddings import column_vectors
 from tabee.inputs.naming import VectorColumns, as_tuple
@@ -101,8 +101,8 @@ class Layout:
 
     @property
     def needed(self) -> list[str]:
-        own = () if isinstance(self.vectors, Path) else as_tuple(self.vectors)
-        return list(dict.fromkeys([*self.columns, *own]))
+        vector_columns = () if isinstance(self.vectors, Path) else as_tuple(self.vectors)
+        return list(dict.fromkeys([*self.columns, *vector_columns]))
 
     def pieces(self, number: int | None, tables: Iterable[Table]) -> Iterator[Batch]:
         """A partition's rows, before the filters."""
@@ -181,15 +181,17 @@ class StreamedSource:
         return joined(
             [
                 piece
-                for own in self._map(lambda _, batches: [*map(Batch.copied, batches)])
-                for piece in own
+                for pieces in self._map(lambda _, batches: [*map(Batch.copied, batches)])
+                for piece in pieces
             ]
         )
 
     def filter(self, keep: Callable[[Batch], Bools]) -> StreamedSource:
         return replace(self, layout=replace(self.layout, filters=(*self.layout.filters, keep)))
 
-    def total(self, work: Callable[[Batch], Part], advance: Advance | None = None) -> Part:
+    def total[Part: Addable](
+        self, work: Callable[[Batch], Part], advance: Advance | None = None
+    ) -> Part:
         def add(_: int, batches: Iterable[Batch]) -> tuple[int, Part | None]:
             rows, total = 0, None
             for batch in filter(len, batches):
@@ -201,7 +203,7 @@ class StreamedSource:
 
         return add_up(self._map(add), advance)
 
-    def each(self, work: Callable[[Batch], Value]) -> Iterator[Value]:
+    def each[Value](self, work: Callable[[Batch], Value]) -> Iterator[Value]:
         for results in self._map(
             lambda _, batches: [*map(work, filter(len, batches))], lazily=True
         ):
@@ -221,7 +223,7 @@ class StreamedSource:
 
         return self.partitions.labels(label, layout.needed)
 
-    def _map(
+    def _map[Value](
         self, task: Callable[[int, Iterable[Batch]], Value], *, lazily: bool = False
     ) -> Iterator[Value]:
         visit = functools.partial(_visit, self.layout, task)
