@@ -91,12 +91,15 @@ def test_a_guessed_encoding_is_named_for_every_text_file(tmp_path):
     assert sum("1252" in note for note in notes) == 2
 
 
-@pytest.mark.parametrize("kind", [tabee.Explanation, tabee.Comparison])
+@pytest.mark.parametrize("kind", [tabee.Explanation, tabee.Comparison, tabee.Audit, tabee.Drift])
 def test_a_result_shows_exactly_its_documented_names(kind, explained, three_groups):
     table, vectors, _ = three_groups
-    result = explained
-    if kind is tabee.Comparison:
-        result = tabee.compare(table, {"a": vectors, "b": vectors[:, :2]})
+    result = {
+        tabee.Explanation: lambda: explained,
+        tabee.Comparison: lambda: tabee.compare(table, {"a": vectors, "b": vectors[:, :2]}),
+        tabee.Audit: lambda: tabee.audit(table, vectors),
+        tabee.Drift: lambda: explained.drift(table, vectors),
+    }[kind]()
     result.to_html()  # so that whatever is cached has appeared
     reference = (Path(__file__).parents[1] / "docs/reference.md").read_text("utf-8")
     (line,) = re.findall(rf"(?m)^\| `{kind.__name__}` \|(.*)", reference)

@@ -141,7 +141,7 @@ def test_claims_on_independent_rows_are_mostly_true(call):
     assert totals.missed <= 1 + 0.2 * totals.due
 
 
-@pytest.mark.parametrize("dependence", ["none", "repeats"])
+@pytest.mark.parametrize("dependence", dict.fromkeys(AXES["dependence"]))
 def test_an_unrelated_table_seldom_shows_a_pattern(dependence):
     worlds = study.draw(12, 0, rows=250, dimensions=8, effect="none", dependence=dependence)
     assert sum(map(study.has_pattern, worlds)) <= 1

@@ -118,6 +118,15 @@ def test_units_keep_what_is_real_and_are_saved(tmp_path, command):
     assert flat(output).startswith(result.summary)
 
 
+def test_a_monthly_index_is_no_key():
+    rng = np.random.default_rng(0)
+    month = rng.integers(26, size=5000)
+    table = pd.DataFrame(rng.normal(size=(26, 3))[month], columns=["prices", "jobs", "rate"])
+    result = tabee.explain(table, table.to_numpy() + rng.normal(size=(5000, 3)) / 5)
+    assert result.accounted > 0.9
+    assert result.fidelity > 0.9
+
+
 def test_a_unit_of_single_rows_turns_the_search_off():
     _, table, vectors = customers()
     assert has_pattern(tabee.explain(table, vectors, unit=np.arange(len(table))))

@@ -35,8 +35,9 @@ class Key:
 def find_key(schema: Schema, table: pa.Table, points: Floats, vectors: Ints | None) -> Key | None:
     """The column that ties the rows' `points` most. Equal `vectors` are copies, if there are any.
 
-    A column of few values is a category, unless it is a lookup's. An amount is a key only beside
-    a column that is constant with it, as an income is with a customer's other attributes.
+    A column of few values is a category, unless it is a lookup's. So is one with more rows of each
+    value than values, such as a monthly index. An amount is a key only beside a column that is
+    constant with it, as an income is with a customer's other attributes.
     """
     found: dict[Key, float] = {}
     for reading in _candidates(schema, table):
@@ -50,7 +51,8 @@ def find_key(schema: Schema, table: pa.Table, points: Floats, vectors: Ints | No
         if len(sizes) <= MAX_K and not is_lookup and _is_whole(reading, table):
             continue
         is_label = holds_labels(reading, table)
-        if is_label or _has_attributes(reading.name, codes, schema, table):
+        are_many = is_lookup or len(sizes) ** 2 >= len(codes)
+        if are_many and (is_label or _has_attributes(reading.name, codes, schema, table)):
             is_entity = is_lookup and vectors is not None and decides(vectors, codes)
             found[Key(reading.name, is_label, is_lookup, is_label and is_entity)] = strength
     best = (key for key, strength in found.items() if strength >= NEARLY_ALL * max(found.values()))
