@@ -96,8 +96,8 @@ def test_customers_whose_vectors_vary_are_named_or_found(how):
     key = (
         np.random.default_rng(1).lognormal(size=200)[who] if how == "an amount" else who.astype(str)
     )
-    given = {"name": {"unit": "key"}, "array": {"unit": who}}.get(how, {})
-    result = tabee.explain(table if how == "array" else table.assign(key=key), vectors, **given)
+    given = {"name": {"unit": "user"}, "array": {"unit": who}}.get(how, {})
+    result = tabee.explain(table if how == "array" else table.assign(user=key), vectors, **given)
     assert not {"sign", "shoe"} & {*result.explaining_columns, *(d.column for d in result.drivers)}
     assert "count as a single row" in flat(result)
 

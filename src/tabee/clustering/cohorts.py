@@ -17,6 +17,7 @@ from tabee.options import MAX_K
 from tabee.stats.arrays import Bools, Floats, Ints, cohort_means, renumbered, squared_distances
 from tabee.stats.copies import copies
 from tabee.stats.reduction import KMEANS_DIMENSIONS, reduced
+from tabee.stats.sampling import ROUGH_ROWS, subsample
 from tabee.stats.units import Units
 
 GROUP_DIMENSIONS = 96  # 80 planted groups in 256 dimensions blur in 32 components, and not in these
@@ -44,7 +45,9 @@ class Cloud:
 
     @cached_property
     def distinct(self) -> int:
-        return len(np.unique(copies(self.points)))
+        """The number of distinct vectors, or only a lower bound if they are more than any k."""
+        some = len(np.unique(copies(self.points[subsample(len(self.points), ROUGH_ROWS)])))
+        return some if some > MAX_K else len(np.unique(copies(self.points)))
 
     @cached_property
     def summary(self) -> CellSummary:

@@ -1,4 +1,4 @@
-"""What a column's name says about whether it holds people."""
+"""What a column's name says about whether it holds keys or people."""
 
 import re
 
@@ -12,7 +12,13 @@ _PERSONAL_NAME = re.compile(
     rf"\b(({PERSON}) ?({_KEY}|name|code)|(first|last|full|given|family|sur|nick) ?name|"
     r"e ?mail( address)?|(tele)?phone( number)?|ssn|iban|passport|login|ip( address)?)$"
 )
+_ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|uuid|guid|key)$|^id[^a-z])|[a-z](Id|ID|Key)$")
 _MAY_HOLD_PEOPLE = re.compile(rf"({PERSON}|\bby|^name)s?$")
+
+
+def names_a_key(name: str) -> bool:
+    """Whether a column's name, such as "store_id" or "SessionKey", is that of an identifier."""
+    return bool(_ID_NAME.search(name))
 
 
 def names_a_person(name: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabee.columns.keys import names_a_person
+from tabee.columns.keys import names_a_key, names_a_person
 from tabee.columns.onehot import one_hot_groups
 from tabee.columns.readings import Column, Kind, Reading, natural_order, precision_of, with_flags
 from tabee.data.record import Data
@@ -30,7 +30,6 @@ from tabee.stats.bins import (
     fit_ranges,
 )
 
-_ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|uuid|guid|key)$|^id[^a-z])|[a-z](Id|ID|Key)$")
 _ROW_KEY_NAME = re.compile(r"(?i:(^|[^a-z])(index|idx|pk|row|rowid|rownum)$|^row[^a-z]|^unnamed)")
 
 
@@ -271,7 +270,7 @@ def _fit_ranges(
     if not kept and reading.kind == "number" and _whole(distinct):
         if len(distinct) == counts.sum() and _is_row_key(reading.name, distinct, rows):
             raise _SkipError(Skip.ROW_KEY)
-        if len(distinct) > FEW_VALUES and _ID_NAME.search(reading.name):
+        if len(distinct) > FEW_VALUES and names_a_key(reading.name):
             return _fit_levels(replace(reading, kind="category"), values, kept)
     if reading.kind == "number" and names_a_person(reading.name) and _whole(distinct):
         return _fit_levels(replace(reading, kind="category"), values, kept)
@@ -289,9 +288,7 @@ def _is_row_key(name: str, values: Array, rows: int) -> bool:
     span = int(values[-1]) - int(values[0]) + 1
     consecutive = span <= 2 * rows if len(values) > FEW_VALUES else span == rows == len(values)
     return (
-        consecutive
-        or names_a_person(name)
-        or bool(_ID_NAME.search(name) or _ROW_KEY_NAME.search(name))
+        consecutive or names_a_person(name) or bool(names_a_key(name) or _ROW_KEY_NAME.search(name))
     )
 
 
@@ -322,7 +319,7 @@ def _refuse_identifiers(name: str, counts: Array) -> None:
         len(counts) > max(FEW_VALUES, rows / 2) and in_common_levels < rows / 4
     ):
         raise _SkipError(Skip.IDENTIFIER)
-    if len(counts) > MAX_LEVELS and _ID_NAME.search(name):
+    if len(counts) > MAX_LEVELS and names_a_key(name):
         raise _SkipError(Skip.NAMED_IDENTIFIER)
     if len(counts) > FEW_VALUES and not in_common_levels:
         raise _SkipError(Skip.TOO_MANY_VALUES)

@@ -28,7 +28,7 @@ from tabee.model.organisation import find_organisation, with_levels_behind
 from tabee.model.sample import Sample, fitting_sample
 from tabee.options import Options
 from tabee.stats.arrays import Array, Floats, Ints, one_hot
-from tabee.stats.bins import Level
+from tabee.stats.bins import Level, Ranges
 from tabee.threads import single_blas
 from tabee.transforms.control import Control, fit_control
 from tabee.transforms.projection import Projection, fit_projection
@@ -97,7 +97,8 @@ def fit(
         schema, organisation = find_organisation(
             schema, sample.uniform, cloud, dependence, data, controlled
         )
-        if dependence.entity in {driver.column for driver in organisation.drivers}:
+        amounts = {column.name for column in schema.columns if isinstance(column.bins, Ranges)}
+        if dependence.entity in amounts & {driver.column for driver in organisation.drivers}:
             dependence = replace(dependence, lookup=False, entity=None)  # an amount, after all
     else:
         schema = with_levels_behind(schema, sample.uniform, data)

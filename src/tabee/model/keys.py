@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from tabee.columns.keys import may_hold_people, names_a_key, names_a_person
 from tabee.columns.readings import Reading
 from tabee.columns.schema import Schema, Skip
 from tabee.inputs.arrow import as_floats, decoded
@@ -35,9 +36,8 @@ class Key:
 def find_key(schema: Schema, table: pa.Table, points: Floats, vectors: Ints | None) -> Key | None:
     """The column that ties the rows' `points` most. Equal `vectors` are copies, if there are any.
 
-    A column of few values is a category, unless it is a lookup's. So is one with more rows of each
-    value than values, such as a monthly index. An amount is a key only beside a column that is
-    constant with it, as an income is with a customer's other attributes.
+    An amount is a key only beside a column that is constant with it, as an income is with a
+    customer's other attributes.
     """
     found: dict[Key, float] = {}
     for reading in _candidates(schema, table):
@@ -45,14 +45,13 @@ def find_key(schema: Schema, table: pa.Table, points: Floats, vectors: Ints | No
         sizes = np.bincount(codes + 1)[1:]
         if len(sizes) <= FEW_VALUES or 2 * sizes.max() > len(codes):
             continue
+        is_lookup = vectors is not None and decides(codes, vectors)
+        if not is_lookup and _is_category(reading, len(sizes), schema, table):
+            continue
         if not (strength := tie(codes, points) * sizes[sizes > 1].sum()):
             continue
-        is_lookup = vectors is not None and decides(codes, vectors)
-        if len(sizes) <= MAX_K and not is_lookup and _is_whole(reading, table):
-            continue
         is_label = holds_labels(reading, table)
-        are_many = is_lookup or len(sizes) ** 2 >= len(codes)
-        if are_many and (is_label or _has_attributes(reading.name, codes, schema, table)):
+        if is_label or _has_attributes(reading.name, codes, schema, table):
             is_entity = is_lookup and vectors is not None and decides(vectors, codes)
             found[Key(reading.name, is_label, is_lookup, is_label and is_entity)] = strength
     best = (key for key, strength in found.items() if strength >= NEARLY_ALL * max(found.values()))
@@ -90,6 +89,17 @@ def _candidates(schema: Schema, table: pa.Table) -> Iterator[Reading]:
         is_few = isinstance(bins, Levels) and len(bins.levels) <= FEW_VALUES
         if not (is_few or reading.members or reading.text or reading.count_of):
             yield reading
+
+
+def _is_category(reading: Reading, values: int, schema: Schema, table: pa.Table) -> bool:
+    """Whether its many values are kinds of rows, such as job titles, texts or a monthly index."""
+    name = reading.name
+    if name in schema.texts or values**2 < len(table):  # more rows of each value than values
+        return True
+    if values <= MAX_K:
+        return _is_whole(reading, table)
+    is_listed = reading.kind == "category" and name not in schema.identifiers
+    return is_listed and not (names_a_key(name) or names_a_person(name) or may_hold_people(name))
 
 
 def _numbers(reading: Reading, table: pa.Table) -> Floats:

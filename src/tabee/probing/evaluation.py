@@ -15,8 +15,9 @@ from tabee.backends.streamed import UNSTABLE
 from tabee.clustering.space import Space
 from tabee.columns.schema import Schema, fit_schema
 from tabee.columns.texts import with_texts
+from tabee.columns.values import column_title
 from tabee.data.record import Data
-from tabee.errors import TabeeError, counted, option
+from tabee.errors import TabeeError, counted, listing, option
 from tabee.inputs.arrow import as_floats
 from tabee.model.count import finite_vectors
 from tabee.model.dependence import Dependence
@@ -331,9 +332,21 @@ def evaluate(
         [f for f in features if f.name in varied],
         feature(schema.target, table) if schema.target else None,
         models,
-        (f"Probes, neighbours and models ran on {used}.",),
+        (f"Probes, neighbours and models ran on {used}.", *_held_out_whole(models)),
         options.seed,
     )
+
+
+def _held_out_whole(models: Sequence[Embedded]) -> list[str]:
+    """A note on the units, where they make the scores lower than a random split would."""
+    dependence = min(models, key=lambda model: len(model.units.coarsest)).dependence
+    if dependence.slow:
+        what = f"The rows change slowly, so stretches of {dependence.block:,}"
+    elif dependence.key and not dependence.lookup:
+        what = f"The rows of one {listing([*map(column_title, dependence.key)])}"
+    else:
+        return []
+    return [f"{what} count as one. To choose which rows belong together, use {option('unit')}."]
 
 
 def _with_deciding_keys(schema: Schema, sample: Sample) -> Schema:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tabee.stats.arrays import Floats, Ints, squared_norms
+from tabee.stats.sampling import FAIR_ROWS, subsample
 from tabee.stats.significance import SMALL_SAMPLE
 from tabee.stats.steps import SHORT_SHARE
 
@@ -27,6 +28,7 @@ def tie(codes: Ints, points: Floats) -> float:
     places = np.flatnonzero((rank > 0) & (rank <= PAIRS_PER_VALUE) & (value > 0))
     if len(places) < SMALL_SAMPLE:
         return 0.0
+    places = places[subsample(len(places), FAIR_ROWS)]
     lower = value[places] - 1
     partners = rows[places - 1], rows[starts[lower] + rank[places] % sizes[lower]]
     same, next_value, random = (

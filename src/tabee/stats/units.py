@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tabee.stats.arrays import Bools, Floats, Ints, renumbered
+from tabee.stats.arrays import Bools, Floats, Ints, group_sums, renumbered, squared_norms
 from tabee.stats.significance import SMALL_SAMPLE
 
 NEGLIGIBLE = 0.1  # dependence that inflates a test statistic by less than this share is ignored
@@ -67,6 +67,13 @@ class Units:
         return np.sort(np.unique(self.labels, return_index=True)[1])
 
     @cached_property
+    def _ranks(self) -> Ints:
+        """Each row's place among those of its unit."""
+        places = np.argsort(np.argsort(self.labels, kind="stable"))
+        ranks: Ints = places - (self.sizes.cumsum() - self.sizes)[self.labels]
+        return ranks
+
+    @cached_property
     def worth(self) -> Floats:
         """Each row's weight, such that every unit has a total weight of 1."""
         shares: Floats = 1 / self.sizes[self.labels]
@@ -96,6 +103,12 @@ class Units:
         kappa = (agree - shares @ shares) / (1 - shares @ shares)
         return float(np.clip(max(kappa, products @ (1 / self.sizes) / pairs), 0, 1))
 
+    def share_between(self, points: Floats) -> float:
+        """The share of the centred points' variance that the rows of a unit have in common."""
+        total, sums = np.vdot(points, points), group_sums(points, self.labels, len(self))
+        within = (total - squared_norms(sums) @ (1 / self.sizes)) / max(len(points) - len(self), 1)
+        return float(np.clip(1 - within * len(points) / (total or 1), 0, 1))
+
     def hold_constant(self, codes: Ints) -> bool:
         """Whether the rows of a unit nearly always share a column's bin, as chance would not."""
         shares = np.bincount(codes) / len(codes)
@@ -120,12 +133,7 @@ class Units:
         """Keep as many rows of each unit as its `weights` add up to, for an unweighted test."""
         if (weights := self.weights(codes)) is None:
             return np.ones(len(codes), bool)
-        order = np.argsort(self.labels, kind="stable")
-        ranks = np.empty(len(codes))
-        ranks[order] = np.arange(len(codes)) - (self.sizes.cumsum() - self.sizes).repeat(self.sizes)
-        kept: Bools = np.floor((ranks + 0.5) * weights + 0.5) > np.floor(
-            (ranks - 0.5) * weights + 0.5
-        )
+        kept: Bools = np.rint((self._ranks + 1) * weights) > np.rint(self._ranks * weights)
         return kept
 
     def folds(self, count: int, seed: int = 0) -> Ints:

@@ -155,6 +155,12 @@ class _SingleFits:
         # Each row's squared length gives the observed variance, and their mean the expected one.
         sizes = np.column_stack([squared_norms(points), np.full(rows, target.total / rows)])
         bins, values = _variances(design, sizes)
+
+        def chance() -> Floats:
+            squares = design.by_column(bins[:, 1] / design.counts) + values[:, 1]
+            return squares * (rows / (rows - 1) / target.total)
+
+        independent, shared = chance(), np.zeros(len(covariates))
         if target.units:
             tested_on = [target.units.of_column(covariate.name) for covariate in covariates]
             for units in (candidate for candidate in {*tested_on} if len(candidate) < rows):
@@ -162,12 +168,14 @@ class _SingleFits:
                 is_tested = np.array([tested is units for tested in tested_on])[:, None]
                 bins = np.where(is_tested[design.owners], robust[0], bins)
                 values = np.where(is_tested, robust[1], values)
+                shared[is_tested[:, 0]] = 1 if units.are_stretches else units.share_between(points)
         others = 1 - design.counts / rows
         statistics = design.by_column(others * robust_ratio(self.bin_sums, *bins.T))
         statistics += robust_ratio(self.value_sums, *values.T)
         self.p_values = chance_of(statistics, design.freedom, target.scatter)
-        by_chance = design.by_column(bins[:, 1] / design.counts) + values[:, 1]
-        self.chance = by_chance / target.total * rows / (rows - 1)
+        # The tests take a unit's vectors as all alike. The shares go by how alike they are.
+        self.most_chance = chance()
+        self.chance = independent + shared * (self.most_chance - independent)
         explained = design.by_column(squared_norms(self.bin_sums) / design.counts)
         self.shares = target.adjusted(explained + squared_norms(self.value_sums), self.chance)
 
@@ -207,6 +215,7 @@ class _Step(NamedTuple):
 
     share: float
     chance: float
+    inflation: float
     basis: Floats
     effects: Floats
 
@@ -249,15 +258,16 @@ class _Model:
         effects = basis @ self._sums[features]
         chance = float(self._fits.chance[column] * len(basis) / self._fits.design.freedom[column])
         explained, left = float(np.vdot(effects, effects)), float(np.trace(self._scatter))
+        inflation = float(self._fits.most_chance[column] / (self._fits.chance[column] or 1))
         room = 1 - self._chance - chance
         if room < 1e-6 or not len(basis):
-            return _Step(0.0, chance, basis, effects)
+            return _Step(0.0, chance, inflation, basis, effects)
         share = self.left - (left - explained) / room / self._target.total
-        return _Step(share, chance, basis, effects)
+        return _Step(share, chance, inflation, basis, effects)
 
     def is_significant(self, step: _Step) -> bool:
         freedom = np.array(len(step.basis))
-        expected = np.trace(self._scatter) * step.chance / (1 - self._chance)
+        expected = np.trace(self._scatter) * step.chance * step.inflation / (1 - self._chance)
         statistic = freedom * np.vdot(step.effects, step.effects) / expected
         return bool(chance_of(statistic, freedom, self._scatter) < self._level)
 
