@@ -15,7 +15,7 @@ def grave(audit):
 
 def sole_cause(audit):
     """The first finding, from which all the others must follow."""
-    cause, *others = audit.findings
+    (cause,), others = audit.findings, audit.consequences
     assert others
     assert all((other.severity, other.cause) == ("info", cause) for other in others)
     return cause
@@ -83,8 +83,7 @@ def test_a_sentinel_is_one_cause(table, rng, value):
 def test_what_follows_from_a_cause_is_folded_under_it(table, rng):
     table.loc[rng.random(ROWS) < 0.05, "a"] = 999
     audit = tabee.audit(table, table.to_numpy())
-    assert [(own["kind"], own["cause"]) for own in audit.to_dict()["findings"]] == [
-        ("sentinel", None),
+    assert [(own["kind"], own["cause"]) for own in audit.to_dict()["consequences"]] == [
         ("dominant_column", 0),
         ("collapse", 0),
     ]

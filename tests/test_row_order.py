@@ -168,3 +168,13 @@ def test_an_unrelated_column_predicts_no_steps_for_a_quiet_stretch_to_miss():
         vectors = np.outer(values[:, 0], np.ones(8)) + rng.normal(size=(ROWS, 8))
         found.append(stretch(values, vectors))
     assert found == [None] * 10
+
+
+@pytest.mark.parametrize("keys", [[0], [0, 1]])
+def test_a_table_sorted_by_whole_numbers_stays_explained(keys):
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        values = np.c_[rng.integers(18, 70, ROWS), rng.integers(2, size=ROWS)]
+        values = values[np.lexsort(values.T[keys])]
+        vectors = values * [1 / 13, 2] + rng.normal(size=(ROWS, 2)) / 5
+        assert drivers(values, vectors) == {"c0", "c1"}

@@ -79,8 +79,10 @@ def test_files_of_format_1_still_open(path):
     assert loaded.rescore(k=loaded.k, distance="tv").found
 
 
-@pytest.mark.parametrize("path", sorted(KEPT.glob("format-2-*.tabee")), ids=lambda path: path.name)
-def test_files_of_format_2_still_open(path):
+@pytest.mark.parametrize(
+    "path", sorted(KEPT.glob("format-[23]-*.tabee")), ids=lambda path: path.name
+)
+def test_files_of_formats_2_and_3_still_open(path):
     expected, loaded = json.loads(path.with_suffix(".json").read_text("utf-8")), tabee.load(path)
     assert [[c.size, c.pocket, c.rule.text] for c in loaded.cohorts] == expected["cohorts"]
     assert {d.column: d.share for d in loaded.drivers} == pytest.approx(expected["drivers"])

@@ -118,6 +118,39 @@ def test_units_keep_what_is_real_and_are_saved(tmp_path, command):
     assert flat(output).startswith(result.summary)
 
 
+def test_a_few_units_hide_nothing_that_holds_within_each():
+    rng = np.random.default_rng(0)
+    hospital = rng.integers(4, size=3000)
+    age, sex = rng.normal(40 + 8 * hospital, 10), rng.integers(2, size=3000)
+    table = pd.DataFrame({"hospital": hospital, "age": age, "sex": sex})
+    vectors = np.c_[age / 5, 2 * sex] + rng.normal(size=(4, 2))[hospital] / 2
+    assert "age" in tabee.explain(table, vectors, unit="hospital").explaining_columns
+    assert tabee.explain(table, cohorts=age > 55, unit="hospital").cohorts[1].rule.f1 > 0.99
+    assert "sensitive" in warnings(tabee.audit(table, vectors, unit="hospital", sensitive="sex"))
+    later = table.assign(hospital=hospital + 4, age=table.age.mask(rng.random(3000) < 0.4))
+    assert "missingness" in warnings(tabee.explain(table, vectors, unit="hospital").drift(later))
+
+
+def test_quantised_vectors_are_explained_by_what_they_quantise():
+    rng = np.random.default_rng(0)
+    table, centres = (
+        pd.DataFrame(rng.normal(size=(4000, 2)), columns=[*"ab"]),
+        rng.normal(size=(24, 2)),
+    )
+    code = np.linalg.norm(table.to_numpy()[:, None] - centres, axis=2).argmin(axis=1)
+    assert {*tabee.explain(table, np.eye(24)[code]).explaining_columns} == {"a", "b"}
+
+
+def test_units_that_were_an_array_are_asked_for_again(tmp_path):
+    who, table, vectors = customers(noise=0.5)
+    result = tabee.explain(table, vectors, unit=who)
+    result.save(tmp_path / "saved")
+    for call in (result.drift, lambda *rows, **unit: tabee.load(tmp_path / "saved", *rows, **unit)):
+        with pytest.raises(tabee.TabeeError, match=" as unit="):
+            call(table, vectors)
+        call(table, vectors, unit=who)
+
+
 def test_a_monthly_index_is_no_key():
     rng = np.random.default_rng(0)
     month = rng.integers(26, size=5000)
@@ -155,23 +188,27 @@ def event_log():
     events = 5 + rng.exponential(20, 900).astype(int)
     user = rng.permutation(np.repeat(np.arange(900), events))
     zips = np.char.add("z", rng.integers(2500, size=900).astype(str))
-    log = pd.DataFrame({"user": user, "zip": zips[user], "stars": rng.integers(1, 6, len(user))})
+    log = pd.DataFrame({"user_id": user, "zip": zips[user], "stars": rng.integers(1, 6, len(user))})
     vectors = rng.normal(size=(900, 8)) + np.outer(events / 5, np.eye(8)[0])
-    return log, vectors, tabee.explain(log, dict(enumerate(vectors)), on="user")
+    return log, vectors, tabee.explain(log, dict(enumerate(vectors)), on="user_id")
 
 
 def test_an_event_log_counts_each_entity_once(event_log):
     log, vectors, result = event_log
     (driver,) = result.drivers
-    expected = np.var(log.user.value_counts() / 5) / vectors.var(axis=0).sum()
-    assert (driver.column, driver.share) == ("rows per user", pytest.approx(expected, abs=0.03))
-    assert (result.explaining_columns, [*result.skipped]) == (["rows per user"], ["zip"])
+    expected = np.var(log.user_id.value_counts() / 5) / vectors.var(axis=0).sum()
+    assert (driver.column, driver.share) == (
+        "number of user_id rows",
+        pytest.approx(expected, abs=0.03),
+    )
+    assert (result.explaining_columns, [*result.skipped]) == (["number of user_id rows"], ["zip"])
 
 
 def test_a_rule_on_the_number_of_rows_selects_them(event_log):
     log, _, result = event_log
     rule = result.cohorts[0].rule
     mask = rule.mask(log)
+    assert rule.conditions[0].intervals
     assert (mask & (result.labels == 0)).sum() / mask.sum() == pytest.approx(rule.precision)
     rows = duckdb.from_df(log.reset_index()).select(f"index, {rule.to_sql()}").order("index")
     assert [own for _, own in rows.fetchall()] == [*mask]
@@ -181,7 +218,9 @@ def test_the_number_of_rows_can_be_excluded_or_controlled_and_is_no_drift(event_
     log, vectors, result = event_log
     keyed = dict(enumerate(vectors))
     for option in ("exclude", "control"):
-        assert not tabee.explain(log, keyed, on="user", **{option: "rows per user"}).drivers
+        assert not tabee.explain(
+            log, keyed, on="user_id", **{option: "number of user_id rows"}
+        ).drivers
     assert not warnings(result.drift(log[: len(log) // 2], keyed))
     result.save(tmp_path / "saved")
     assert np.array_equal(tabee.load(tmp_path / "saved", log, keyed).labels, result.labels)
@@ -215,6 +254,7 @@ def test_units_that_recur_do_not_hide_a_shift():
         rng = np.random.default_rng(seed)
         store = rng.integers(10, size=5000)
         table = pd.DataFrame({"store": store, "sales": store / 3 + rng.normal(shift, 1, 5000)})
+        table["store"] = table.store.mask(table.index == 0) if seed else table.store  # now floats
         return table, table[["sales"]].to_numpy() + rng.normal(size=(5000, 3))
 
     before = tabee.explain(*month(0), unit="store")

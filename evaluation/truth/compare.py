@@ -75,7 +75,7 @@ def judge(answer, scene):
     for name, association in answer.association.items():
         true = known(name == HINT and rival != "no target", name != KEY)
         said = association >= SAYS_SOMETHING
-        yield Claim("a column says something of the target", said, true, sample.enough)
+        yield Claim("a column is associated with the target", said, true, sample.enough)
     yield from moved_rows(answer.agreement["old", "new"].rule, scene)
 
 

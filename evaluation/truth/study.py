@@ -30,12 +30,21 @@ def trial(call, world):
     return CALLS[call].ask(Population(world.narrowed(WIDEST.get(call, world.dimensions))), rng)
 
 
+def judged(call, world):
+    """A call that refuses its input, as for too few distinct rows, claims nothing."""
+    try:
+        answer, scene = trial(call, world)
+    except tabee.TabeeError:
+        return []
+    return CALLS[call].judge(answer, scene)
+
+
 def outcomes(call, worlds):
     """A row for each claim, with the world in which `trial` shows it again."""
     return pd.DataFrame(
         {"call": call} | asdict(world) | outcome(claim)
         for world in worlds
-        for claim in CALLS[call].judge(*trial(call, world))
+        for claim in judged(call, world)
     )
 
 

@@ -263,7 +263,7 @@ class Analysis(Reportable):
         parent, settings = self.cohorts[number], self.options.changed({"k": Options.k} | options)
         data = rows.of_cohort(self.k, number, parent.label)
         if data.source.rows < 2:
-            raise TabeeError(f"{parent.mention} has one row, so it has no sub-patterns.")
+            raise TabeeError("this cohort has one row, so it has no sub-patterns.")
         schema = replace(rows.model.schema, skipped={}, converted={})
         return replace(explain_data(data, settings, schema.rebinned), parent=self)
 

@@ -17,6 +17,7 @@ from tabee.inputs.column_names import as_names, find_column
 from tabee.options import whole_number
 from tabee.probing.evaluation import EVALUATION_ROWS, FEWEST_ROWS, Evaluation, evaluate
 from tabee.probing.prediction import learner_name
+from tabee.results.findings import Finding
 from tabee.threads import single_blas
 from tabee.views import audit as views
 from tabee.views.findings import findings_data
@@ -60,6 +61,16 @@ class Audit(Checked[AuditReport]):
     """The flaws of an embedding, the gravest first. Print it to read it."""
 
     @property
+    def findings(self) -> list[Finding]:
+        """One for each cause."""
+        return [finding for finding in self._inner.findings if not finding.cause]
+
+    @property
+    def consequences(self) -> list[Finding]:
+        """Those that probably follow from one of the `findings`, which is their `cause`."""
+        return [finding for finding in self._inner.findings if finding.cause]
+
+    @property
     def explanation(self) -> Explanation | None:
         """None if the vectors are too alike to cluster."""
         return Explanation(self._inner.analysis) if self._inner.analysis else None
@@ -84,9 +95,11 @@ class Audit(Checked[AuditReport]):
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON data under the attributes' own names."""
+        data, causes = findings_data([*self.findings, *self.consequences]), len(self.findings)
         return {
             "summary": self.summary,
-            "findings": findings_data(self.findings),
+            "findings": data[:causes],
+            "consequences": data[causes:],
             "coverage": self.coverage,
             "unchecked": self.unchecked,
             "notes": self.notes,

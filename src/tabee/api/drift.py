@@ -118,8 +118,7 @@ def check_drift(
     if "cohorts" in data.roles and model.grouping:
         reading_of_labels = replace(model.grouping.reading, name=data.roles["cohorts"])
         model = replace(model, grouping=Column(reading_of_labels, model.grouping.bins))
-    if "unit" in data.roles:
-        model = replace(model, dependence=replace(model.dependence, key=(data.roles["unit"],)))
+    model = _with_units(model, data)
     card = replace(reference.card, model=model)
     sets = gather(card, reference.k, reference.map_sample, data.source)
     with single_blas():
@@ -127,6 +126,17 @@ def check_drift(
     notes = [*views.notes(result), *data.notes]
     findings, cells = views.findings(result), sets.sample.table
     return Drift(DriftReport(findings, notes, result, reference, data.files, cells))
+
+
+def _with_units(model: Model, data: Data) -> Model:
+    if "unit" in data.roles:
+        return replace(model, dependence=replace(model.dependence, key=(data.roles["unit"],)))
+    if (name := model.unit) and name not in data.columns:
+        raise TabeeError(
+            f"the explained rows had units, and the new table has no column {name!r}. Pass the new "
+            f"rows' units as {option('unit')}."
+        )
+    return model
 
 
 def _open(model: Model, table: Any, embedding: Any, cohorts: Any, reading: dict[str, Any]) -> Data:
@@ -140,6 +150,12 @@ def _open(model: Model, table: Any, embedding: Any, cohorts: Any, reading: dict[
         raise TabeeError(
             f"{option('cohorts')} is for an explanation of your own labels, and these cohorts "
             "were found in the vectors. Leave it out."
+        )
+    counts = [c.name for c in model.control.columns if c.reading.count_of] if model.control else []
+    if counts and embedding is not None:
+        raise TabeeError(
+            f"the effect of {counts[0]!r} was taken out, and a new batch has other counts. Check "
+            f"an explanation that was made without that {option('control')}."
         )
     if model.projection and embedding is not None:
         raise TabeeError("this explains a PCA of its table. Pass the new table alone.")

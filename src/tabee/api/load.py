@@ -7,7 +7,7 @@ from tabee.api.analysis import Analysis
 from tabee.api.explanation import Explanation
 from tabee.data.opening import input_files, open_data
 from tabee.data.record import Data
-from tabee.errors import TabeeError, listing, load_with_rows
+from tabee.errors import TabeeError, listing, load_with_rows, option
 from tabee.model import storage
 from tabee.model.rows import CountedRows
 from tabee.results.scorecard import score
@@ -56,15 +56,13 @@ def load(
             "cohorts": model.grouping.name if model.grouping and cohorts is None else cohorts
         }
         sources = [name for c in model.schema.with_target for name in c.reading.sources]  # genes
-        key, on = model.dependence.key, {name.casefold() for name in model.on}
-        declared = model.dependence.declared and key[0].casefold() not in on
         data = open_data(
             table,
             embedding,
             per_row,
-            keep=[*sources, *key],
+            keep=[*sources, *model.dependence.key],
             on=model.on,
-            unit=key[0] if declared and unit is None else unit,
+            unit=unit,
             as_text=as_text,
             sheet=sheet,
             encoding=encoding,
@@ -86,6 +84,10 @@ def _reattach(data: Data, saved: storage.Saved) -> CountedRows:
             f"the table lacks {listing(list(map(repr, absent)))}. Pass the table that was "
             "explained, and cohorts= too if they were an array."
         )
+    if model.unit and "unit" not in data.roles:
+        if model.unit not in present:
+            raise TabeeError(f"the table lacks the rows' units. Pass them as {option('unit')}.")
+        data = replace(data, roles={**data.roles, "unit": model.unit})
     if model.schema.target and model.schema.target.name in present:
         data = replace(data, roles={**data.roles, "target": model.schema.target.name})
     embedded = model.geometry if not model.projection else None

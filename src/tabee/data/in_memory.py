@@ -60,10 +60,9 @@ def read_into_memory(
         order, how, notes = found.order, found.how, notes + found.notes
         data = data.drop_columns([name for name in found.columns if name not in reserved])
         reserved.update(found.columns)
-    key = [roles["unit"]] if "unit" in roles else key_names if keys else []
     counted_by: dict[str, tuple[str, ...]] = {}
-    if key and vectors:
-        data, counted_by = with_row_counts(data, key, None if "unit" in roles else order)
+    if keys and order is not None and {*key_names} <= {*names}:
+        data, counted_by = with_row_counts(data, key_names, order)
     batch = Batch(light(data), vectors, range(len(data)))
     if order is not None and (order < 0).any():
         batch = batch.select(np.flatnonzero(order >= 0))

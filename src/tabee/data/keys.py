@@ -26,20 +26,18 @@ def joint_codes(table: pa.Table, key: Sequence[str]) -> Ints:
 
 
 def with_row_counts(
-    table: pa.Table, key: Sequence[str], codes: Ints | None = None
+    table: pa.Table, key: Sequence[str], matches: Ints
 ) -> tuple[pa.Table, dict[str, tuple[str, ...]]]:
     """The table with each key's number of rows, if that varies; and `Data.counted_by`.
 
-    `codes` number the keys, if that has been done.
+    `matches` holds the place of each row's vector, or -1 if it has none.
     """
-    name, counts = f"rows per {listing(key, len(key))}", rows_per_key(table, key, codes)
-    known = counts if codes is None else counts[codes >= 0]
-    if name in table.column_names or not np.ptp(known):
+    name, counts = f"number of {listing(key, len(key))} rows", rows_per_code(matches)
+    if name in table.column_names or not np.ptp(counts[matches >= 0]):
         return table, {}
     return table.append_column(name, pa.array(counts)), {name: tuple(key)}
 
 
-def rows_per_key(table: pa.Table, key: Sequence[str], codes: Ints | None = None) -> Ints:
-    """For each row, how many rows have its key. The missing ones count together, as in SQL."""
-    places = (joint_codes(table, key) if codes is None else codes) + 1
-    return np.bincount(places)[places]
+def rows_per_code(codes: Ints) -> Ints:
+    """For each row, how many rows have its code. Those of -1 count together, as nulls do in SQL."""
+    return np.bincount(codes + 1)[codes + 1]

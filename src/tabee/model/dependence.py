@@ -24,6 +24,7 @@ class Dependence:
     copies: whether the copies of a vector are one individual's. Without a key they make a unit.
     lookup: whether the key's values are labels with one vector each, by design.
     entity: the key, if it is one column and each of its values has a vector of its own.
+    related: columns that go with the vectors even within a unit, so that units cannot be why.
     slow: columns that change slowly from row to row, like the vectors. They are tested on
         stretches of `block` rows.
     """
@@ -33,6 +34,7 @@ class Dependence:
     copies: bool = False
     lookup: bool = False
     entity: str | None = None
+    related: tuple[str, ...] = ()
     slow: tuple[str, ...] = ()
     block: int = 0
 
@@ -51,8 +53,11 @@ class Dependence:
         """A hash of each row's key, by which its unit is known again in another table."""
         if not (self.key and {*self.key} <= {*batch.table.column_names}):
             return None
-        cells = zip(*(batch.table[name].to_pylist() for name in self.key), strict=True)
-        return np.array([zlib.crc32("\0".join(map(str, key)).encode()) for key in cells])
+        # One missing key makes pandas turn 7 into 7.0.
+        texts = (
+            [str(key).removesuffix(".0") for key in batch.table[n].to_pylist()] for n in self.key
+        )
+        return np.array([zlib.crc32("\0".join(key).encode()) for key in zip(*texts, strict=True)])
 
     def with_stretches(self, units: Units, positions: Ints) -> Units:
         if not self.slow:
@@ -67,10 +72,11 @@ class Dependence:
         """Without the order, or a key that was only inferred, whose rows may well be a group."""
         return replace(self, key=self.key if self.declared or self.entity else (), slow=())
 
-    def with_listed_key(self, units: Units, columns: Iterable[Column]) -> Units:
-        """Test a key with a bin per value on single rows: it is a fixed effect, not a unit."""
+    def with_exemptions(self, units: Units, columns: Iterable[Column]) -> Units:
+        """Test the `related` columns on single rows; and a key with a bin for each value too."""
         listed = [c.name for c in columns if (c.name,) == self.key and isinstance(c.bins, Levels)]
-        rows = dict.fromkeys(listed * (not self.entity), Units.separate(len(units.labels)))
+        names = [*self.related, *listed * (not self.entity)]
+        rows = dict.fromkeys(names, Units.separate(len(units.labels)))
         return replace(units, other=units.other | rows)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -19,16 +20,39 @@ from tabee.options import MAX_K
 from tabee.stats.arrays import Floats, centred
 from tabee.stats.bins import FEW_VALUES
 from tabee.stats.copies import copies
-from tabee.stats.sampling import FINE_ROWS, subsample
-from tabee.stats.serial import block_length, is_serial, slow_columns
+from tabee.stats.reduction import KMEANS_DIMENSIONS, principal_axes
+from tabee.stats.sampling import FAIR_ROWS, FINE_ROWS, subsample
+from tabee.stats.serial import ALPHA, block_length, is_serial, slow_columns
 from tabee.stats.significance import SMALL_SAMPLE
+from tabee.stats.steps import ColumnSteps, shortened
 from tabee.stats.units import CONSTANT, Units
 
+QUANTISED = 0.25  # the intraclass correlation of a column that a few vectors encode coarsely
 FILLED = 0.8  # individuals fill this share of their attributes' combinations only by sharing some
 
 
 def find_dependence(data: Data, schema: Schema, sample: Sample) -> Dependence:
-    """From a uniform sample: by the user's key, by an inferred one, or by copies of a vector."""
+    """From a uniform sample. Steps between two rows of one unit show the `related` columns."""
+    dependence = _source_of_units(data, schema, sample)
+    if not dependence.key or dependence.lookup:
+        return dependence
+    units = sample.with_units(dependence).units
+    rows = np.argsort(units.labels, kind="stable")
+    before, after = rows[:-1:2], rows[1::2]
+    pairs = np.flatnonzero(units.labels[before] == units.labels[after])
+    pairs = pairs[subsample(len(pairs), FAIR_ROWS)]
+    if not (units.matter and len(pairs) and schema.with_target):
+        return dependence
+    covariates = as_covariates(schema.with_target, sample.table)
+    steps = sample.points[after[pairs]] - sample.points[before[pairs]]
+    steps = shortened(steps @ principal_axes(steps, KMEANS_DIMENSIONS, np.random.default_rng(0)))
+    changes = ColumnSteps(covariates, before[pairs], after[pairs])
+    agree = changes.p_values(changes.statistics(steps), steps) < ALPHA / len(covariates)
+    return replace(dependence, related=tuple(c.name for c in compress(covariates, agree)))
+
+
+def _source_of_units(data: Data, schema: Schema, sample: Sample) -> Dependence:
+    """The user's key, else an inferred one, else the copies of a vector."""
     # A bare table's columns make its vectors, so copies and order cause no spurious link.
     embedded, table, size = bool(sample.space) and not data.bare, sample.table, len(sample.points)
     vectors = copies(sample.points) if embedded else np.arange(size)
@@ -76,18 +100,15 @@ def _are_categories(vectors: Units, schema: Schema, table: pa.Table) -> bool:
     """Whether a few vectors stand for kinds of rows, as a one-hot does, and not for individuals.
 
     Individuals have attributes: columns that are constant on a vector's rows. Kinds have only
-    their name, or have attributes of which nearly every combination is a kind.
+    their name, or quantise some columns, or are nearly all the combinations of a few attributes.
     """
     if len(vectors) > MAX_K or vectors.sizes.mean() < min(SMALL_SAMPLE, len(vectors)):
         return False
     codes = {column.reading: column.encode(table) for column in schema.columns}
-    attributes = {
-        reading: Units.of(row_codes[vectors.first])
-        for reading, row_codes in codes.items()
-        if vectors.correlation(row_codes) >= CONSTANT
-    }
+    alike = {reading: vectors.correlation(row_codes) for reading, row_codes in codes.items()}
+    attributes = {r: Units.of(codes[r][vectors.first]) for r in codes if alike[r] >= CONSTANT}
     if all(len(attr) == len(vectors) for attr in attributes.values()):
-        return bool(attributes) or len(vectors) <= FEW_VALUES
+        return len(vectors) <= FEW_VALUES or max(alike.values(), default=0) >= QUANTISED
     labels = (attr for reading, attr in attributes.items() if holds_labels(reading, table))
     cells, combinations = Units.of(np.zeros(len(vectors), np.intp)), 1
     for attr in sorted((attr for attr in labels if len(attr) <= FEW_VALUES), key=len, reverse=True):

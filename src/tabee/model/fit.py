@@ -214,7 +214,7 @@ def _evidence(
     clustering: Clustering | None,
 ) -> tuple[dict[str, Floats], tuple[str, ...]]:
     """`Model.independent` and `Model.constant_per_vector`."""
-    units = dependence.with_listed_key(sample.units, schema.columns)
+    units = dependence.with_exemptions(sample.units, schema.columns)
     if not units.coarsest.matter:
         return {}, ()
     codes = {column: column.encode(sample.table) for column in schema.with_target}

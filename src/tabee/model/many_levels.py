@@ -142,7 +142,7 @@ def _possible_codes(schema: Schema) -> Iterator[Reading]:
     """The columns of many whole numbers, read as categories."""
     for column in schema.columns:
         reading, bins = column.reading, column.bins
-        if isinstance(bins, Levels) or reading.is_length:
+        if isinstance(bins, Levels) or reading.is_length or reading.count_of:
             continue
         # Codes come as floats too, from text or beside missing values.
         is_whole = reading.kind == "number" and not (bins.extremes % 1).any()

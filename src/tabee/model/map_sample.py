@@ -79,4 +79,4 @@ def _narrow_points(batch: Batch, model: Model) -> Floats:
 def sample_units(model: Model, sample: MapSample) -> Units:
     """As `Model.units` gives them, without the rows."""
     units = model.dependence.with_stretches(Units.of(sample.units), sample.positions)
-    return model.dependence.with_listed_key(units, model.schema.columns)
+    return model.dependence.with_exemptions(units, model.schema.columns)

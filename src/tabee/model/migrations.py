@@ -8,6 +8,7 @@ import numpy as np
 
 from tabee import stats
 from tabee.columns import readings
+from tabee.columns.schema import Skip
 from tabee.phrases import EXAMPLES
 from tabee.stats import bins
 from tabee.stats.arrays import Array, spans
@@ -17,6 +18,8 @@ Manifest = dict[str, Any]
 
 # A pickle names each class by the module that it was in then.
 sys.modules |= {"tabee.engine": stats, "tabee.engine.bins": bins, "tabee.inputs.readings": readings}
+# And an enum's member by its value.
+Skip.IDENTIFIER._add_value_alias_("an identifier or free text: few of its values repeat")
 
 
 def upgraded(manifest: Manifest, arrays: dict[str, Array]) -> Manifest:

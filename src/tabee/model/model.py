@@ -97,6 +97,12 @@ class Model:
         return self.dependence.entity
 
     @property
+    def unit(self) -> str | None:
+        """The column that the user gave as `unit=`, unless it is the `on=` key as well."""
+        key, on = self.dependence.key, {name.casefold() for name in self.on}
+        return key[0] if self.dependence.declared and key[0].casefold() not in on else None
+
+    @property
     def barred(self) -> set[str]:
         """The columns that are counted, but may explain nothing."""
         names = {*(self.control.names if self.control else ())}
@@ -111,7 +117,7 @@ class Model:
         """The units of a batch that was sampled from a table of this many `rows`."""
         points = self.points(batch) if self.dependence.copies and self.geometry else None
         units = self.dependence.units(batch, points, rows)
-        return self.dependence.with_listed_key(units, self.schema.columns)
+        return self.dependence.with_exemptions(units, self.schema.columns)
 
     def points(self, batch: Batch) -> Floats:
         """The batch's vectors in the space of the cohorts."""

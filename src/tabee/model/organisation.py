@@ -54,7 +54,7 @@ def find_organisation(
             and not (column.name == dependence.entity and isinstance(column.bins, Levels))
         ]
         covariates = [covariate.select(rows) for covariate in as_covariates(columns, table)]
-        tested = dependence.with_listed_key(units, columns)
+        tested = dependence.with_exemptions(units, columns)
         find = functools.partial(
             find_drivers,
             cloud.narrow[rows],

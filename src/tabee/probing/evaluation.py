@@ -124,7 +124,10 @@ class Embedded:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """The same rows for every model, with the table's columns and target on them."""
+    """The same rows for every model, with the table's columns and target on them.
+
+    With fewer units than `fewest_held_out`, the target's folds split them.
+    """
 
     schema: Schema
     features: list[Feature]
@@ -132,6 +135,7 @@ class Evaluation:
     models: list[Embedded]
     notes: tuple[str, ...]
     seed: int
+    fewest_held_out: int = 0
 
     @cached_property
     def texts(self) -> dict[str, Any]:
@@ -185,7 +189,7 @@ class Evaluation:
         # A key that is among the columns is there to predict by, so its values are not held out.
         inferred = [model.dependence for model in self.models if not model.dependence.declared]
         is_predictor = any((c.name,) == found.key for c in self.features for found in inferred)
-        held = different if is_predictor else units
+        held = different if is_predictor or len(units) < self.fewest_held_out else units
         if len(units) < prediction.FOLDS:
             raise TabeeError(
                 f"the rows with a target make {counted(len(units), 'unit')}, and tabee needs "
@@ -315,6 +319,8 @@ def evaluate(
     if schema_of is None:
         schema = _with_deciding_keys(with_texts(schema, table, first), samples[0])
     models = [_embedded(schema, *parts) for parts in zip(inputs, batches, samples, strict=True)]
+    # A key's number of rows is no input, so nothing is asked of it.
+    schema = replace(schema, columns=tuple(c for c in schema.columns if not c.reading.count_of))
     features = [feature(column, table) for column in schema.columns]
     for column, f in zip(schema.columns, features, strict=True):
         if not all(np.array_equal(column.encode(other.table), f.codes) for other in batches[1:]):
@@ -346,7 +352,8 @@ def _held_out_whole(models: Sequence[Embedded]) -> list[str]:
         what = f"The rows of one {listing([*map(column_title, dependence.key)])}"
     else:
         return []
-    return [f"{what} count as one. To choose which rows belong together, use {option('unit')}."]
+    advice = f" To choose which rows belong together, use {option('unit')}."
+    return [f"{what} count as one.{'' if dependence.declared else advice}"]
 
 
 def _with_deciding_keys(schema: Schema, sample: Sample) -> Schema:
@@ -394,6 +401,6 @@ def _embedded(schema: Schema, data: Data, batch: Batch, body: Sample) -> Embedde
         dependence, data, schema.with_target, body.with_units(dependence), narrow
     )
     points = body.space.place(batch.vectors.read(slice(0, len(batch))))[0]
-    units = dependence.with_listed_key(dependence.units(batch, points), schema.columns)
+    units = dependence.with_exemptions(dependence.units(batch, points), schema.columns)
     inside = np.isin(batch.row_numbers, body.batch.row_numbers)
     return Embedded(batch, body.space, points, inside, dependence, units)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tabee.columns.readings import with_flags
-from tabee.data.keys import rows_per_key
+from tabee.data.keys import joint_codes, rows_per_code
 from tabee.data.partitioned import find_partitions
 from tabee.inputs.annotated import unwrap
 from tabee.inputs.column_names import find_column
@@ -29,7 +29,9 @@ def mask_of(predicate: Predicate, table: Any) -> Bools:
     def mask(data: pa.Table) -> Bools:
         selected = data.select(found_among(data.column_names)).rename_columns(sources)
         for name, key in counts.items():
-            selected = selected.append_column(name, pa.array(rows_per_key(selected, key)))
+            selected = selected.append_column(
+                name, pa.array(rows_per_code(joint_codes(selected, key)))
+            )
         return predicate.mask(with_flags(selected, readings))
 
     def masks(_: int, pieces: Iterable[Table]) -> list[Bools]:

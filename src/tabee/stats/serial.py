@@ -107,17 +107,26 @@ def _sorts_the_rows(covariate: Covariate, points: Floats) -> bool:
 
     A trend has smooth steps, or else the points drift across its changes and do not jump at them.
     """
-    codes = covariate.codes.astype(np.intp)
-    if not _is_sort_key(codes):
+    codes, values = covariate.codes.astype(np.intp), covariate.values
+    if not (_is_sort_key(codes) or _is_second_sort_key(codes)):
         return False
-    if covariate.values is None or np.median(np.diff(covariate.values)) == 0:
+    if values is None or np.count_nonzero(values[1:] != values[:-1]) < FEW_VALUES:
         steps, gaps = _steps_and_gaps(points, np.append(0, codes[1:] != codes[:-1]).cumsum())
         return bool(np.vdot(steps, steps) > JUMP**2 * np.vdot(gaps, gaps))
     with np.errstate(invalid="ignore", over="ignore"):
-        steps = np.diff(covariate.values / (np.abs(covariate.values).max() or 1))
+        steps = np.diff(values / (np.abs(values).max() or 1))
         varying = steps - steps.mean()
         smooth = varying[1:] @ varying[:-1] > SMOOTH * (varying @ varying)
         return not (smooth and varying.std() > UNEVEN * abs(steps.mean()))
+
+
+def _is_second_sort_key(codes: Ints) -> bool:
+    """Whether it runs through its bins in order a few times, as age does within each sex."""
+    steps = np.diff(codes)
+    restarts = min(steps[steps < 0], steps[steps > 0], key=len)
+    return bool(
+        0 < len(restarts) < MOST_CLASSES and np.abs(restarts).min() > max(codes.max() / 2, 2)
+    )
 
 
 def _is_sort_key(codes: Ints) -> bool:

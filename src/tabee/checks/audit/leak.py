@@ -13,11 +13,12 @@ from tabee.probing.evaluation import Evaluation
 from tabee.probing.features import level_numbers
 from tabee.stats.arrays import Floats
 from tabee.stats.probes import association
-from tabee.stats.significance import LEAST_Z
+from tabee.stats.significance import LEAST_Z, SMALL_SAMPLE
 
 
 def target_leak(case: Case) -> Iterator[TargetLeak]:
-    sample = case.sample
+    # On a few unlike units, the columns may fail to carry over where honest vectors do.
+    sample = replace(case.sample, fewest_held_out=SMALL_SAMPLE)
     if sample.target is None or not (sample.features or sample.texts) or not case.explained:
         return
     by_vectors = _gains(sample, case.model.points)

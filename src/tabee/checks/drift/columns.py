@@ -48,7 +48,8 @@ def missingness(sets: Sets) -> Iterator[Change]:
     # A missing text simply has none of the words.
     for shared in (shared for shared in sets.columns if not shared.column.reading.split):
         last = shared.column.bins.size - 1
-        counts = shared.counts.split(np.arange(last + 1) == last)
+        inflation = sets.units.inflation(shared.old_codes // last, shared.new_codes // last)
+        counts = replace(shared.counts.split(np.arange(last + 1) == last), inflation=inflation)
         before, now = (float(shares[0]) for shares in counts.shares)
         grown = counts if now > before else replace(counts, old=counts.new, new=counts.old)
         large = abs(now - before) >= max(

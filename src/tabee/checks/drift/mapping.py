@@ -12,7 +12,7 @@ from tabee.stats.arrays import Bools, Floats, Ints, group_sums, squared_norms
 from tabee.stats.copies import typical_distance
 from tabee.stats.neighbours import nearest_and_distance
 from tabee.stats.reduction import reduced
-from tabee.stats.sampling import FAIR_ROWS
+from tabee.stats.sampling import FAIR_ROWS, subsample
 from tabee.stats.significance import NEARLY_ALL, SMALL_SAMPLE
 from tabee.stats.units import Units
 
@@ -82,10 +82,10 @@ def _of_similar_rows(
     from scipy.special import ndtri
 
     old_features, new_features = _matching_features(old, columns)
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(usable))[: len(old)]
+    rows = np.flatnonzero(usable)[subsample(int(usable.sum()), len(old))]
     if len(rows) < SMALL_SAMPLE:
         return
-    queries = rows[:FAIR_ROWS]
+    queries = rows[subsample(len(rows), FAIR_ROWS)]
     peer, peer_gap = nearest_and_distance(
         new_features[queries], new_features[rows], (units.labels[queries], units.labels[rows])
     )

@@ -192,7 +192,7 @@ def _both_units(
     rows: tuple[int, int],
 ) -> BothUnits:
     """Both samples' units. Serial dependence is ignored, since a slow change is itself drift."""
-    uniform, dependence = slice(drawn.uniform_rows), replace(model.dependence, slow=())
+    uniform, dependence = slice(drawn.uniform_rows), replace(model.dependence, related=(), slow=())
     old = Units.of(drawn.units[uniform], drawn.uniform_rows / rows[0])
     known = None
     if points:
@@ -207,5 +207,5 @@ def _both_units(
         expected = max(int(sizes[sizes > 1].sum()), 1) / sizes.sum()
         turnover -= min(np.isin(known[1], known[0]).mean() / expected, 1)
     fresh = dependence.units(new, points[1] if points else None, rows[1])
-    listed = (dependence.with_listed_key(side, model.schema.columns) for side in (old, fresh))
+    listed = (dependence.with_exemptions(side, model.schema.columns) for side in (old, fresh))
     return BothUnits(next(listed), next(listed), turnover)
