@@ -327,7 +327,7 @@ def test_a_table_of_text_and_many_labels_is_scored_as_by_scikit_learn(intents):
     for name, vectors in models.items():
         slow = slow_accuracy(ExtraTreesClassifier(random_state=0), vectors, table.intent)
         assert result.downstream[name] == pytest.approx(slow, abs=0.03)
-    by_words = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10))
+    by_words = make_pipeline(TfidfVectorizer(), LogisticRegression(alpha=0.1))
     slow = slow_accuracy(by_words, table.text, table.intent)
     assert benchmark.raw_columns[0] == pytest.approx(slow, abs=0.04)
     assert "ExtraTrees reaches" in result.verdict

@@ -22,7 +22,8 @@ COLUMNS = {
     "zeros": lambda rng, n: rng.lognormal(size=n) * (rng.random(n) < 0.2),
     "infinite": lambda rng, n: np.where(rng.random(n) < 0.1, np.inf, rng.normal(size=n)),
     "date": lambda rng, n: (
-        np.datetime64("2020-01-01", "s") + rng.integers(10 ** rng.integers(2, 10), size=n)
+        np.datetime64("2020-01-01", "s")
+        + rng.integers(10 ** rng.integers(2, 10), size=n).astype("m8[s]")
     ),
     "level": lambda rng, n: rng.choice(list("abcdefg"), n),
 }

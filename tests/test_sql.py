@@ -77,7 +77,7 @@ TYPED = {
         [*map(Decimal, ["0.1", "0.100000000000000000001", "0.5", "0.499999999999999999999", "7"])]
     ),
     Reading("day", "date"): pa.array([date(1950, 1, 1), date(2020, 2, 29), date(2021, 1, 1)]),
-    Reading("moment", "date"): pa.array(MOMENTS + 250),
+    Reading("moment", "date"): pa.array(MOMENTS + np.timedelta64(250, "us")),
     Reading("zoned", "date", zone="Europe/Paris"): pa.array(MOMENTS, pa.timestamp("us", "UTC")),
     Reading("clock", "time"): pa.array([time(0), time(9, 30), time(23, 59, 59, 5)]),
     Reading("wait", "duration"): pa.array([-(10**6), 5, 10**13 + 1, 72 * 10**8], pa.duration("us")),

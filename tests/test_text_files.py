@@ -430,7 +430,7 @@ R_ROWS = (
         (SPACED[["size", "id"]].to_csv(sep=" ", index=False), SPACED[["size", "id"]]),
         (SPACED[["who", "pet"]].to_csv(sep=" ", index=False), SPACED[["who", "pet"]]),
         (PLAIN.to_string(index=False), PLAIN),
-        (PLAIN.to_csv(sep=" ", index=False, lineterminator=" \r\n", na_rep="NA"), PLAIN),
+        (PLAIN.to_csv(sep=" ", index=False, na_rep="NA").replace("\n", " \r\n"), PLAIN),
         (PLAIN[["pet", "size"]].to_csv(sep=" ", index=False), PLAIN[["pet", "size"]]),
     ],
     ids=[

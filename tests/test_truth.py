@@ -143,8 +143,8 @@ def test_claims_on_independent_rows_are_mostly_true(call):
 
 @pytest.mark.parametrize("dependence", dict.fromkeys(AXES["dependence"]))
 def test_an_unrelated_table_seldom_shows_a_pattern(dependence):
-    worlds = study.draw(12, 0, rows=250, dimensions=8, effect="none", dependence=dependence)
-    assert sum(map(study.has_pattern, worlds)) <= 1
+    worlds = study.draw(25, 0, rows=250, dimensions=8, effect="none", dependence=dependence)
+    assert sum(map(study.has_pattern, worlds)) <= 2
 
 
 def test_the_command_prints_both_tables(monkeypatch, capsys):
