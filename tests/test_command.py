@@ -1,5 +1,6 @@
 import json
 
+import pydantic  # noqa: F401  once it is loaded, each parsed flag is checked against its type
 import pytest
 from helpers import flat
 from sklearn.cluster import Birch
@@ -49,7 +50,10 @@ def test_explain_prints_the_librarys_sentences(command, files, explained):
         ("--cohorts colour --target flag", {"cohorts": "colour", "target": "flag"}),
         ("--columns flag,count --columns letter --exclude count", {"columns": ["flag", "letter"]}),
         ("--column=flag --seed 1 --seed 2 -k3", {"columns": ["flag"], "seed": 2, "k": 3}),
-        ("--kind count=category", {"kinds": {"count": "category"}}),
+        (
+            "--kind count=category --kind flag=category",
+            {"kinds": {"count": "category", "flag": "category"}},
+        ),
     ],
 )
 def test_every_option_reaches_the_library(command, files, flags, options):

@@ -345,7 +345,10 @@ def test_decimals_beyond_a_float_select_the_rows_of_the_mask():
 @pytest.mark.parametrize("digits", ["０１２３４５６７８９", "٠١٢٣٤٥٦٧٨٩"])
 @pytest.mark.parametrize("every", [1, 40])
 def test_digits_of_any_script_are_read(digits, every, tmp_path):
-    numbers, days = np.arange(200) * 11, np.datetime64("2020-01-01") + np.arange(200)
+    numbers, days = (
+        np.arange(200) * 11,
+        np.datetime64("2020-01-01") + np.arange(200).astype("m8[D]"),
+    )
     plain = {"n": [f"{n:,}" for n in numbers], "day": [*map(str, days)]}
     foreign = str.maketrans("0123456789,-", digits + "，－")
     given = pd.DataFrame(plain)

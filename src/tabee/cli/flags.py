@@ -4,7 +4,7 @@ Each field is one flag, and has the name of the library's keyword. None means th
 given, so the library's own default applies.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any, dataclass_transform
 
@@ -99,7 +99,7 @@ class Columns:
     columns: Annotated[Names, flag("Use only these: a,b.", "COLUMNS", alias="--column")] = None
     exclude: Annotated[Names, flag("Leave these columns out.", "COLUMNS")] = None
     kinds: Annotated[
-        list[str] | None,
+        Iterable[str] | None,  # the flag repeats, and its dictionary must fit the type too
         flag(
             "Read a column as category, number, decimal-comma, date, day-first, month-first or a "
             "date format.",

@@ -38,7 +38,7 @@ def settled(clause: Clause, slot: Slot) -> tuple[Leaf, Clause]:
     mask = axis.rows_in(0, 0, missing)
     mask[axis.order[begin:end]] = True
     # "= 0", rather than "≤ 0", and likewise for an infinity.
-    if low is None and above_high and high == axis.values[0] and high in (0, -np.inf):
+    if low is None and above_high and high == axis.values[0] and (not high or high == -np.inf):
         low = high
     elif low is not None and low.dtype.kind == "f" and low == np.inf:
         high, above_high = low, True
