@@ -249,6 +249,29 @@ def test_fresh_customers_are_no_drift_and_a_new_model_still_is():
     assert "count as one" in flat(changed)
 
 
+def repeated_rows(seed, daily_effect):
+    """500 individuals in 2,000 rows. Some of them share a rate, whose values recur in any draw."""
+    rng, days = np.random.default_rng(seed), np.random.default_rng(0).normal(size=(250, 5))
+    day, own = rng.integers(250, size=500), rng.normal(size=(500, 4))
+    table = pd.DataFrame(own.round(), columns=[*"abcd"]).assign(rate=days[day, 4], month=day // 10)
+    who = rng.integers(500, size=2000)
+    return table.iloc[who].reset_index(drop=True), (own + daily_effect * days[day, :4])[who]
+
+
+def test_repeated_rows_make_no_key_of_a_number():
+    table, vectors = repeated_rows(1, daily_effect=0)
+    dependence = inner(tabee.explain(table, vectors)).model.dependence
+    assert dependence.copies
+    assert not dependence.key
+
+
+@pytest.mark.parametrize("daily_effect", [0, 1])
+def test_fresh_repeated_rows_are_no_drift_though_a_number_recurs(daily_effect):
+    draws = [repeated_rows(seed, daily_effect) for seed in range(1, 11)]
+    pairs = zip(draws[::2], draws[1::2], strict=True)
+    assert not any(tabee.explain(*old).drift(*new).fails() for old, new in pairs)
+
+
 def test_units_that_recur_do_not_hide_a_shift():
     def month(seed, shift=0.0):
         rng = np.random.default_rng(seed)

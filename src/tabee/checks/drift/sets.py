@@ -198,7 +198,10 @@ def _both_units(
     if points:
         known = np.split(copies(np.vstack(points)), [len(points[0])])
         dependence = replace(dependence, copies=dependence.copies or len({*known[0]}) > MAX_K)
-    if drawn.keys is not None and (keys := dependence.fingerprints(new)) is not None:
+    # A key that was only inferred may recur, as a price does, while the repeated rows are new.
+    identifies = dependence.declared or dependence.entity or not model.dependence.copies
+    keys = dependence.fingerprints(new) if identifies else None
+    if drawn.keys is not None and keys is not None:
         known = [drawn.keys[uniform], keys]
     turnover = 1.0
     if known:
