@@ -40,6 +40,7 @@ def find_key(schema: Schema, table: pa.Table, points: Floats, vectors: Ints | No
     customer's other attributes.
     """
     found: dict[Key, float] = {}
+    is_original = vectors is None or np.isin(np.arange(len(vectors)), Units.of(vectors).first)
     for reading in _candidates(schema, table):
         codes = key_codes(reading, table)
         sizes = np.bincount(codes + 1)[1:]
@@ -48,8 +49,8 @@ def find_key(schema: Schema, table: pa.Table, points: Floats, vectors: Ints | No
         is_lookup = vectors is not None and decides(codes, vectors)
         if not is_lookup and _is_category(reading, len(sizes), schema, table):
             continue
-        if vectors is not None and not is_lookup:  # a repeated row shares all its values anyway
-            codes = np.where(np.isin(np.arange(len(codes)), Units.of(vectors).first), codes, -1)
+        if not is_lookup:  # a repeated row shares all its values anyway
+            codes = np.where(is_original, codes, -1)
         if not (strength := tie(codes, points) * sizes[sizes > 1].sum()):
             continue
         is_label = holds_labels(reading, table)
